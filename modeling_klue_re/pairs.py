@@ -1,0 +1,64 @@
+"""The tokenizer's input: a sentence with two entities, from a record or from inline markup."""
+
+import re
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+_TAG = re.compile(r"<(?:(?P<opens>subj|obj)(?::(?P<type>[^<>]+))?|/(?P<closes>subj|obj))>")
+_MARKUP_HINT = "mark one pair, as in '<subj:PER>Ann</subj> works at <obj:ORG>Acme</obj>.', or pass a record"
+
+
+class Mention(NamedTuple):
+    """Character offsets, end exclusive."""
+
+    start: int
+    end: int
+    type: str | None
+
+
+class Pair(NamedTuple):
+    sentence: str
+    subject: Mention
+    object: Mention
+
+
+def parse_pair(source: str | Mapping[str, Any]) -> Pair:
+    """Read a record in KLUE's shape, or a string with inline markup."""
+    if isinstance(source, str):
+        return _from_markup(source)
+    if not isinstance(source, Mapping) or not isinstance(source.get("sentence"), str):
+        raise ValueError("expected a marked string, or a record with sentence, subject_entity and object_entity")
+    return Pair(source["sentence"], _mention(source, "subject_entity"), _mention(source, "object_entity"))
+
+
+def _mention(record: Mapping[str, Any], role: str) -> Mention:
+    try:
+        entity = record[role]
+        word, start, end = entity["word"], int(entity["start_idx"]), int(entity["end_idx"]) + 1
+    except (KeyError, TypeError, ValueError):
+        raise ValueError(f"{role} must be a dict with word, start_idx and end_idx") from None
+    found = record["sentence"][start:end]
+    if not 0 <= start < end <= len(record["sentence"]) or found != word:
+        raise ValueError(f"{role} is {word!r}, but characters {start} to {end - 1} (inclusive) are {found!r}")
+    return Mention(start, end, entity.get("type"))
+
+
+def _from_markup(text: str) -> Pair:
+    offsets: dict[str, int] = {}
+    types: dict[str, str | None] = {}
+    removed = 0
+    for tag in _TAG.finditer(text):
+        name = tag["opens"] or f"/{tag['closes']}"
+        if name in offsets:
+            raise ValueError(f"<{name}> occurs twice: {_MARKUP_HINT}")
+        offsets[name], types[name] = tag.start() - removed, tag["type"]
+        removed += len(tag[0])
+
+    def mention(role: str) -> Mention:
+        if role not in offsets or f"/{role}" not in offsets:
+            raise ValueError(f"the text has no <{role}>…</{role}>: {_MARKUP_HINT}")
+        if offsets[role] >= offsets[f"/{role}"]:
+            raise ValueError(f"<{role}>…</{role}> encloses no text: {_MARKUP_HINT}")
+        return Mention(offsets[role], offsets[f"/{role}"], types[role])
+
+    return Pair(_TAG.sub("", text), mention("subj"), mention("obj"))

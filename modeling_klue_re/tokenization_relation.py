@@ -1,0 +1,234 @@
+"""The one place where entities are marked."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, Self
+
+from transformers import BatchEncoding, PreTrainedTokenizerFast
+
+from .markers import STYLES, Style
+from .pairs import Mention, Pair, parse_pair
+from .truncation import Place, cut_around
+
+PREFIXES = ("none", "pair", "question")
+_ROLES = ("subject", "object")
+_SPECIAL_TOKENS = ("cls_token", "sep_token", "pad_token", "unk_token", "mask_token", "bos_token", "eos_token")
+
+Source = str | Mapping[str, Any]
+
+
+class RelationTokenizer(PreTrainedTokenizerFast):
+    """Turns a record or an inline-marked string into tokens and `entity_positions`.
+
+    `entity_positions` has a row for the subject and one for the object: the index of the opening marker, of the
+    entity's first token, and one past its last. The sentence is cut at the entities' offsets and each piece is
+    tokenized alone, so no token straddles a boundary and nothing in the text can pass for a marker.
+
+    Args:
+        marker_style: a key of `markers.STYLES`.
+        entity_types: the types that the model knows. With none, types are ignored.
+        type_words: the word that stands for a type in a marker. Other types stand as their own name.
+        pair_prefix: what precedes the sentence: `none`, `pair` (subject, separator, object) or `question`.
+        question: the question, with `{subject}` and `{object}` in it.
+    """
+
+    model_input_names = ["input_ids", "attention_mask", "entity_positions"]
+
+    def __init__(
+        self,
+        *,
+        marker_style: str = "typed_punctuation",
+        entity_types: Sequence[str] = (),
+        type_words: Mapping[str, str] | None = None,
+        pair_prefix: str = "none",
+        question: str | None = None,
+        **kwargs: Any,
+    ) -> None:
+        if marker_style not in STYLES:
+            raise ValueError(f"marker_style is {marker_style!r}; choose from {', '.join(STYLES)}")
+        if pair_prefix not in PREFIXES:
+            raise ValueError(f"pair_prefix is {pair_prefix!r}; choose from {', '.join(PREFIXES)}")
+        style = STYLES[marker_style]
+        self.marker_style = marker_style
+        self.entity_types = sorted(entity_types) if style.untyped else []
+        self.type_words = {**style.type_words, **(type_words or {})}
+        self.pair_prefix = pair_prefix
+        self.question = question or style.question
+        if not all(f"{{{role}}}" in self.question for role in _ROLES):
+            raise ValueError("the question must contain {subject} and {object}")
+        settings = {name: getattr(self, name) for name in self.SETTINGS}
+        super().__init__(**{**kwargs, **settings, "split_special_tokens": True, "padding_side": "right"})
+        if self.cls_token is None or self.sep_token is None or self.pad_token is None:
+            raise ValueError("the backbone's tokenizer lacks a [CLS], [SEP] or padding token: use an encoder")
+        if self._style.new_tokens:
+            self.add_tokens([text for marker in self._markers.values() for text in marker if text], special_tokens=True)
+
+    SETTINGS = ("marker_style", "entity_types", "type_words", "pair_prefix", "question")
+
+    @classmethod
+    def from_backbone(cls, tokenizer: PreTrainedTokenizerFast, *, max_length: int, **settings: Any) -> Self:
+        """Wrap a backbone's tokenizer. `settings` are the class's arguments."""
+        special = {name: token for name, token in tokenizer.special_tokens_map.items() if name in _SPECIAL_TOKENS}
+        return cls(tokenizer_object=tokenizer.backend_tokenizer, model_max_length=max_length, **special, **settings)
+
+    def __call__(  # type: ignore[override]
+        self,
+        text: Source | Sequence[Source] | None = None,
+        *,
+        max_length: int | None = None,
+        padding: bool | str = False,
+        pad_to_multiple_of: int | None = None,
+        return_tensors: str | None = None,
+        **record: Any,
+    ) -> BatchEncoding:
+        """Encode a marked string, a record, a list of either, or a record given as keywords.
+
+        The keywords may hold columns, as `Dataset.map(batched=True)` gives them.
+        """
+        if text is None or "sentence" in record:
+            text = record
+        if isinstance(text, Mapping) and isinstance(text.get("sentence"), list):
+            names = [name for name in ("sentence", "subject_entity", "object_entity") if name in text]
+            text = [dict(zip(names, row, strict=True)) for row in zip(*(text[name] for name in names), strict=True)]
+        batched = not isinstance(text, str | Mapping)
+        pairs = [parse_pair(source) for source in ([text] if isinstance(text, str | Mapping) else text)]
+        max_length = min(max_length or self.model_max_length, self.model_max_length)
+
+        tokens = self._tokenize_pieces({piece for pair in pairs for piece in self._pieces(pair)})
+        rows = [self._assemble(pair, tokens, max_length) for pair in pairs]
+        encoded: Any = {
+            "input_ids": [ids for ids, _ in rows],
+            "attention_mask": [[1] * len(ids) for ids, _ in rows],
+            "entity_positions": [positions for _, positions in rows],
+        }
+        if padding:
+            length = max_length if padding == "max_length" else None
+            encoded = self.pad(encoded, padding=padding, max_length=length, pad_to_multiple_of=pad_to_multiple_of)
+        if not batched and return_tensors is None:
+            encoded = {name: column[0] for name, column in encoded.items()}
+        return BatchEncoding(encoded, tensor_type=return_tensors)
+
+    def check_type(self, entity_type: str | None) -> None:
+        """Refuse a type that the model was not trained on."""
+        if self.entity_types and entity_type not in self.entity_types:
+            found = f"never saw the entity type {entity_type!r}" if entity_type else "needs a type for each entity"
+            raise ValueError(f"this model {found}; its types are {', '.join(self.entity_types)}")
+
+    @cached_property
+    def _style(self) -> Style:
+        style = STYLES[self.marker_style]
+        return style if self.entity_types else style.untyped or style
+
+    @cached_property
+    def _markers(self) -> dict[tuple[str, str], list[str]]:
+        """The opening and closing text for each role and type."""
+        return {
+            (role, name): [text.format(type=self.type_words.get(name, name)) for text in getattr(self._style, role)]
+            for role in _ROLES
+            for name in self.entity_types or [""]
+        }
+
+    @cached_property
+    def _marker_ids(self) -> dict[tuple[str, str], list[list[int]]]:
+        texts = {text for marker in self._markers.values() for text in marker}
+        if self._style.new_tokens:
+            ids = {text: [self.backend_tokenizer.token_to_id(text)] if text else [] for text in texts}
+        else:
+            ids = self._tokenize_pieces(texts)
+        return {key: [ids[text] for text in marker] for key, marker in self._markers.items()}
+
+    @cached_property
+    def _prefix_parts(self) -> list[str | list[int]]:
+        """The tokens before the sentence, with a role's name where its word goes."""
+        start: list[str | list[int]] = [[self.cls_token_id]]
+        separator = [self.sep_token_id]
+        if self.pair_prefix == "none":
+            return start
+        if self.pair_prefix == "pair":
+            return [*start, "subject", separator, "object", separator]
+        parts = re.split(r"\{(subject|object)\}", self.question)
+        ids = self._tokenize_pieces(set(parts[::2]))
+        return [*start, *(part if index % 2 else ids[part] for index, part in enumerate(parts)), separator]
+
+    @cached_property
+    def _spelled_out(self) -> dict[int, list[int]]:
+        """Each control token as ordinary text: SentencePiece vocabularies match `</s>` even when told not to."""
+        return {
+            token_id: self.backend_tokenizer.encode(" ".join(token.content), add_special_tokens=False).ids
+            for token_id, token in self.added_tokens_decoder.items()
+            if token.special and token_id != self.unk_token_id
+        }
+
+    def _tokenize_pieces(self, pieces: set[str]) -> dict[str, list[int]]:
+        backend = self.backend_tokenizer
+        backend.no_padding()
+        backend.no_truncation()
+        backend.encode_special_tokens = True
+        # The space makes byte-level vocabularies start a word here, as the other families do by themselves.
+        texts = [f" {unicodedata.normalize('NFC', piece.strip())}".rstrip() for piece in pieces]
+        controls = self._spelled_out
+        tokens = {}
+        for piece, encoding in zip(pieces, backend.encode_batch_fast(texts, add_special_tokens=False), strict=True):
+            ids = encoding.ids
+            if not controls.keys().isdisjoint(ids):
+                ids = [spelled for token in ids for spelled in controls.get(token, [token])]
+            tokens[piece] = ids
+        return tokens
+
+    def _pieces(self, pair: Pair) -> Iterator[str]:
+        for start, end in (*pairwise(_cuts(pair)), pair.subject[:2], pair.object[:2]):
+            yield pair.sentence[start:end]
+
+    def _marker_of(self, role: str, mention: Mention) -> list[list[int]]:
+        self.check_type(mention.type)
+        return self._marker_ids[role, mention.type if self.entity_types and mention.type else ""]
+
+    def _mark(self, pair: Pair, tokens: dict[str, list[int]]) -> tuple[list[int], list[Place]]:
+        """The sentence's tokens with markers, and where the subject and the object lie in them."""
+        mentions = {"subject": pair.subject, "object": pair.object}
+        outer_first = sorted(mentions.items(), key=lambda item: (item[1].start, -item[1].end))
+        ids: list[int] = []
+        places: dict[str, list[int]] = {}
+        for start, end in pairwise(_cuts(pair)):
+            for role, mention in outer_first:
+                if mention.start == start:
+                    opening, _ = self._marker_of(role, mention)
+                    places[role] = [len(ids), len(ids) + len(opening)]
+                    ids += opening
+            if not (self._style.hides_words and any(m.start <= start < m.end for m in mentions.values())):
+                ids += tokens[pair.sentence[start:end]]
+            for role, mention in reversed(outer_first):
+                if mention.end == end:
+                    marker, first = places[role]
+                    if self._style.hides_words:
+                        places[role] = [marker, marker, first, first]
+                        continue
+                    if len(ids) == first:  # the word was all spaces or invisible characters
+                        ids.append(self.sep_token_id if self.unk_token is None else self.unk_token_id)
+                    _, closing = self._marker_of(role, mention)
+                    places[role] += [len(ids), len(ids) + len(closing)]
+                    ids += closing
+        return ids, [Place(*places[role]) for role in _ROLES]
+
+    def _assemble(self, pair: Pair, tokens: dict[str, list[int]], max_length: int) -> tuple[list[int], list[list[int]]]:
+        prefix: list[int] = []
+        for part in self._prefix_parts:
+            if isinstance(part, list):
+                prefix += part
+            elif self._style.hides_words:
+                prefix += self._marker_of(part, getattr(pair, part))[0]
+            else:
+                start, end, _ = getattr(pair, part)
+                prefix += tokens[pair.sentence[start:end]][: max_length // 8]
+        ids, places = self._mark(pair, tokens)
+        room = max_length - len(prefix) - 1
+        if len(ids) > room:
+            ids, places = cut_around(ids, places, room)
+        return [*prefix, *ids, self.sep_token_id], [[len(prefix) + index for index in place[:3]] for place in places]
+
+
+def _cuts(pair: Pair) -> list[int]:
+    return sorted({0, *pair.subject[:2], *pair.object[:2], len(pair.sentence)})
