@@ -35,6 +35,18 @@ class RelationModel(PreTrainedModel):
         self.head = self.build_head(config.encoder_config.hidden_size, config.num_labels, config.head_dropout)
         self.post_init()
 
+    @classmethod
+    def from_encoder(cls, config: RelationConfig, encoder: PreTrainedModel) -> Self:
+        """A new head on the weights of `encoder`, which it takes over without a copy."""
+        with torch.device("meta"):
+            model = cls(config)
+        model.encoder.load_state_dict(encoder.state_dict(), strict=False, assign=True)
+        for name, buffer in encoder.named_buffers():
+            owner, _, leaf = name.rpartition(".")
+            setattr(model.encoder.get_submodule(owner), leaf, buffer)
+        model.head = model.build_head(config.encoder_config.hidden_size, config.num_labels, config.head_dropout)
+        return model
+
     def build_head(self, hidden_size: int, num_labels: int, dropout: float) -> nn.Module:
         """A module from pooled states `[batch, spans, hidden]` to logits."""
         raise NotImplementedError

@@ -1,8 +1,10 @@
 """The tokenizer's input: a sentence with two entities, from a record or from inline markup."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
+
+MAX_TEXT_LENGTH = 100_000
 
 _TAG = re.compile(r"<(?:(?P<opens>subj|obj)(?::(?P<type>[^<>]+))?|/(?P<closes>subj|obj))>")
 _MARKUP_HINT = "mark one pair, as in '<subj:PER>Ann</subj> works at <obj:ORG>Acme</obj>.', or pass a record"
@@ -24,11 +26,26 @@ class Pair(NamedTuple):
 
 def parse_pair(source: str | Mapping[str, Any]) -> Pair:
     """Read a record in KLUE's shape, or a string with inline markup."""
+    text = source.get("sentence") if isinstance(source, Mapping) else source
+    if not isinstance(text, str):
+        raise ValueError("expected a marked string, or a record with sentence, subject_entity and object_entity")
+    if len(text) > MAX_TEXT_LENGTH:
+        raise ValueError(f"the text has {len(text):,} characters, and the limit is {MAX_TEXT_LENGTH:,}")
     if isinstance(source, str):
         return _from_markup(source)
-    if not isinstance(source, Mapping) or not isinstance(source.get("sentence"), str):
-        raise ValueError("expected a marked string, or a record with sentence, subject_entity and object_entity")
-    return Pair(source["sentence"], _mention(source, "subject_entity"), _mention(source, "object_entity"))
+    return Pair(text, _mention(source, "subject_entity"), _mention(source, "object_entity"))
+
+
+def check_type(entity_type: str | None, known: Sequence[str]) -> None:
+    """Refuse a type that a model was not trained on. A model that knows none ignores types."""
+    if known and entity_type not in known:
+        found = f"never saw the entity type {entity_type!r}" if entity_type else "needs a type for each entity"
+        raise ValueError(f"the model {found}; its types are {', '.join(known)}")
+
+
+def check_types(record: Mapping[str, Any], known: Sequence[str]) -> None:
+    for role in ("subject_entity", "object_entity"):
+        check_type(record[role].get("type"), known)
 
 
 def _mention(record: Mapping[str, Any], role: str) -> Mention:

@@ -10,7 +10,7 @@ from typing import Any, Self
 from transformers import BatchEncoding, PreTrainedTokenizerFast
 
 from .markers import STYLES, Style
-from .pairs import Mention, Pair, parse_pair
+from .pairs import Mention, Pair, check_type, parse_pair
 from .truncation import Place, cut_around
 
 PREFIXES = ("none", "pair", "question")
@@ -111,12 +111,6 @@ class RelationTokenizer(PreTrainedTokenizerFast):
             encoded = {name: column[0] for name, column in encoded.items()}
         return BatchEncoding(encoded, tensor_type=return_tensors)
 
-    def check_type(self, entity_type: str | None) -> None:
-        """Refuse a type that the model was not trained on."""
-        if self.entity_types and entity_type not in self.entity_types:
-            found = f"never saw the entity type {entity_type!r}" if entity_type else "needs a type for each entity"
-            raise ValueError(f"this model {found}; its types are {', '.join(self.entity_types)}")
-
     @cached_property
     def _style(self) -> Style:
         style = STYLES[self.marker_style]
@@ -183,7 +177,7 @@ class RelationTokenizer(PreTrainedTokenizerFast):
             yield pair.sentence[start:end]
 
     def _marker_of(self, role: str, mention: Mention) -> list[list[int]]:
-        self.check_type(mention.type)
+        check_type(mention.type, self.entity_types)
         return self._marker_ids[role, mention.type if self.entity_types and mention.type else ""]
 
     def _mark(self, pair: Pair, tokens: dict[str, list[int]]) -> tuple[list[int], list[Place]]:

@@ -1,0 +1,67 @@
+"""A cell's value as text, a whole number or a structure, whichever format it came from."""
+
+import ast
+import json
+import re
+import unicodedata
+import warnings
+from typing import Any
+
+from .errors import InputError, quote
+
+MAX_TEXT_LENGTH = 100_000
+MAX_BRACKETS = 100
+
+# Plain NFC would also replace hanja and symbols that have a twin, which were never decomposed.
+_DECOMPOSED = re.compile(r"(?s).[\u0300-\u036f\u1160-\u11ff\u3099\u309a]+")
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
+_WHOLE_NUMBER = re.compile(r"\s*(-?\d{1,18})(?:\.0*)?\s*")
+
+
+def as_text(value: object) -> str:
+    """Empty for a missing value. A number is written as it was typed: 30, not 30.0."""
+    if isinstance(value, str):
+        if len(value) > MAX_TEXT_LENGTH:
+            raise InputError(f"a text has {len(value):,} characters, and the limit is {MAX_TEXT_LENGTH:,}")
+        if _SURROGATE.search(value):
+            raise InputError(f"{quote(value)} holds half of a UTF-16 character")
+        return value
+    if value is None or value != value:
+        return ""
+    if isinstance(value, list | dict | bytes):
+        raise InputError(f"expected text, but found a {type(value).__name__} value")
+    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
+
+
+def clean(text: str) -> str:
+    """With composed letters and Unix line ends."""
+    if not unicodedata.is_normalized("NFC", text):
+        text = _DECOMPOSED.sub(lambda letter: unicodedata.normalize("NFC", letter[0]), text)
+    return text.replace("\r\n", "\n")
+
+
+def as_name(value: object) -> str | None:
+    """An id, label or type: space around it means nothing."""
+    return clean(as_text(value)).strip() or None
+
+
+def as_integer(value: object) -> int | None:
+    if type(value) is int:
+        return value
+    match = _WHOLE_NUMBER.fullmatch(as_text(value))
+    return int(match[1]) if match else None
+
+
+def parse_literal(cell: str) -> Any:
+    """A cell that holds JSON or a Python literal. Nothing in it is run."""
+    if sum(map(cell.count, "([{")) > MAX_BRACKETS:
+        raise InputError(f"a cell nests too deeply: the limit is {MAX_BRACKETS} opening brackets")
+    try:
+        return json.loads(cell)
+    except ValueError:
+        pass
+    try:
+        with warnings.catch_warnings(action="ignore"):  # about stray backslashes
+            return ast.literal_eval(cell.strip())
+    except (ValueError, SyntaxError, TypeError, OverflowError, MemoryError, RecursionError):
+        raise InputError(f"{quote(cell)} is neither JSON nor a Python literal") from None

@@ -1,0 +1,53 @@
+"""A user's mistakes, told with the file, the row and the cause."""
+
+import logging
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+logger = logging.getLogger(__name__)
+
+_ROWS_SHOWN = 5
+
+
+class InputError(ValueError):
+    """The command line shows its message, and no traceback."""
+
+
+class BadRows:
+    """Collects a file's faulty rows, so that one run shows how many there are."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.count = 0
+        self.shown: list[str] = []
+
+    def add(self, number: int, guid: str | None, cause: object) -> None:
+        self.count += 1
+        if self.count <= _ROWS_SHOWN:
+            self.shown.append(f"  row {number}{f' (id {guid:.60})' if guid else ''}: {cause}")
+
+    def _listing(self) -> str:
+        more = [f"  and {self.count - _ROWS_SHOWN:,} more"] if self.count > _ROWS_SHOWN else []
+        return "\n".join(self.shown + more)
+
+    def refuse(self, total: int, advice: str = "") -> None:
+        if self.count:
+            summary = f"{self.name}: {self.count:,} of {total:,} rows cannot be used"
+            raise InputError(f"{summary}\n{self._listing()}\n{advice}".rstrip())
+
+    def report_skipped(self, total: int) -> None:
+        if self.count:
+            logger.warning(f"{self.name}: skipped {self.count:,} of {total:,} rows\n{self._listing()}")
+
+
+def quote(value: object) -> str:
+    """A value as a message shows it."""
+    text = repr(value)
+    return text if len(text) <= 80 else f"{text[:77]}..."
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """The end of a message about an unknown word."""
+    by_folded = {name.casefold(): name for name in known}
+    nearest = get_close_matches(word[:200].casefold(), by_folded, n=1, cutoff=0)
+    return f"; the nearest is {by_folded[nearest[0]]!r}" if nearest else ""

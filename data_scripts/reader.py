@@ -1,0 +1,102 @@
+"""The one reader: every command gets its records here."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from .cells import as_name
+from .columns import Columns, record_columns
+from .entities import locate_entities
+from .errors import BadRows, InputError
+from .labels import NeedsLabelOrder, name_label
+from .records import Record
+from .tables import Rows, read_rows
+
+LabelUse = Literal["required", "optional", "ignored"]
+Check = Callable[[Record], None]
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """What a file cannot say about itself.
+
+    Attributes:
+        columns: the file's column for a field, as in `{"sentence": "문장"}`.
+        label_order: the names of integer labels.
+        skip_bad_rows: leave faulty rows out and log their number, instead of refusing the file.
+    """
+
+    columns: Mapping[str, str] = field(default_factory=dict)
+    label_order: Sequence[str] | None = None
+    skip_bad_rows: bool = False
+
+
+@dataclass(frozen=True)
+class Table:
+    """Rows from somewhere other than a file, and what messages call them."""
+
+    name: str
+    rows: Callable[[Columns], Rows]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+def read_records(
+    source: str | Path | Table,
+    options: ReadOptions | None = None,
+    *,
+    labels: LabelUse = "optional",
+    check: Check | None = None,
+    quiet: bool = False,
+) -> Iterator[Record]:
+    """Stream clean records. Faulty rows raise one `InputError` at the end, so read to the end before you act.
+
+    Args:
+        source: a file.
+        options: see `ReadOptions`.
+        labels: whether rows need a label.
+        check: raises a `ValueError` for a record that the caller cannot use.
+        quiet: do not log skipped rows, as on a second pass.
+    """
+    options = options or ReadOptions()
+    columns = record_columns(options.columns, needs_label=labels == "required")
+    rows = source.rows(columns) if isinstance(source, Table) else read_rows(Path(source), columns)
+    bad, total = BadRows(str(source)), 0
+    for total, (number, row) in enumerate(rows, 1):
+        guid = None
+        try:
+            if isinstance(row, InputError):
+                raise row
+            guid = as_name(row.get("guid"))
+            record = _record(row, guid or str(total - 1), labels, options.label_order)
+            if check:
+                check(record)
+        except NeedsLabelOrder as error:
+            raise InputError(f"{source}, row {number}: {error}") from None
+        except ValueError as error:
+            bad.add(number, guid, error)
+        else:
+            yield record
+    if not total:
+        raise InputError(f"{source} has no rows")
+    if bad.count == total or not options.skip_bad_rows:
+        bad.refuse(total, "Fix them, or leave them out with --skip_bad_rows." if bad.count < total else "")
+    if not quiet:
+        bad.report_skipped(total)
+
+
+def _record(row: Mapping[str, Any], guid: str, labels: LabelUse, order: Sequence[str] | None) -> Record:
+    label = None if labels == "ignored" else name_label(row.get("label"), order)
+    if label is None and labels == "required":
+        raise InputError("it has no label")
+    sentence, subject, object_ = locate_entities(row)
+    return {
+        "guid": guid,
+        "sentence": sentence,
+        "subject_entity": subject,
+        "object_entity": object_,
+        "label": label,
+        "source": as_name(row.get("source")),
+    }

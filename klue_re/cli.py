@@ -1,0 +1,60 @@
+"""The `klue-re` command. A command's module is imported only when it runs, so that `--help` answers at once."""
+
+import argparse
+import io
+import logging
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from data_scripts import InputError
+
+from . import __version__
+from .process import prepare_process
+
+COMMANDS = {
+    "train": "train a model on labelled sentences",
+    "predict": "label the entity pairs in a file",
+    "score": "score predictions against gold labels",
+    "convert": "print any supported file as clean JSON Lines",
+    "push": "publish a trained model on the Hugging Face Hub",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(
+        prog="klue-re",
+        usage="klue-re COMMAND [options]",
+        description="Relation extraction on Hugging Face.\n\ncommands:\n"
+        + "\n".join(f"  {name:10}{summary}" for name, summary in COMMANDS.items()),
+        epilog="`klue-re COMMAND --help` lists a command's options.",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="version", version=__version__)
+    parser.add_argument("command", metavar="COMMAND", choices=COMMANDS, help=argparse.SUPPRESS)
+    argv = sys.argv[1:] if argv is None else argv
+    command = parser.parse_args(argv[:1]).command
+
+    prepare_process()
+    _set_up_streams()
+    try:
+        import_module(f"klue_re.commands.{command}").main(argv[1:], f"klue-re {command}")
+    except InputError as error:
+        sys.exit(f"error: {error}")
+    except BrokenPipeError:  # the reader has seen enough, as `head` does
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        sys.exit(f"error: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+def _set_up_streams() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
+    is_first_process = os.environ.get("RANK", "0") == "0"
+    for package in ("klue_re", "data_scripts"):
+        logger = logging.getLogger(package)
+        logger.handlers = [logging.StreamHandler()]
+        logger.setLevel(logging.INFO if is_first_process else logging.ERROR)

@@ -1,0 +1,42 @@
+"""Options that several commands share."""
+
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+
+from data_scripts import ReadOptions
+from data_scripts.labels import NO_RELATION, load_label_order
+
+
+def key_and_value(text: str) -> tuple[str, str]:
+    key, equals, value = text.partition("=")
+    if not (key and equals and value):
+        raise ArgumentTypeError(f"expected KEY=VALUE, but got {text!r}")
+    return key.strip(), value.strip()
+
+
+def add_read_options(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("reading files")
+    group.add_argument(
+        "--columns",
+        nargs="+",
+        type=key_and_value,
+        default=[],
+        metavar="FIELD=COLUMN",
+        help="your names for columns, as in sentence=문장 label=관계",
+    )
+    group.add_argument(
+        "--label_order", metavar="ORDER", help="klue, boostcamp or a file: the order of integer labels and CSV probs"
+    )
+    group.add_argument("--skip_bad_rows", action="store_true", help="leave out faulty rows, and say how many")
+
+
+def add_negative_label(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--negative_label",
+        default=NO_RELATION,
+        metavar="LABEL",
+        help="the label that micro-F1 leaves out, or none (default: %(default)s)",
+    )
+
+
+def read_options(args: Namespace) -> ReadOptions:
+    return ReadOptions(dict(args.columns), load_label_order(args.label_order), args.skip_bad_rows)

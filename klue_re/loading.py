@@ -1,0 +1,56 @@
+"""Loads backbones and trained models, from safetensors alone and without running their code."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors import SafetensorError
+from transformers import AutoConfig, AutoModel, AutoTokenizer
+from transformers.utils import logging as transformers_logging
+
+from data_scripts import InputError
+from modeling_klue_re import RelationConfig, RelationModel, RelationTokenizer
+
+
+def load_pretrained(name: str) -> tuple[Any, Any]:
+    """A backbone or a trained model, in fp32, with its tokenizer."""
+    with _plain_errors(name):
+        config = AutoConfig.from_pretrained(name, trust_remote_code=False)
+        ours = isinstance(config, RelationConfig)
+        tokenizer_class: Any = RelationTokenizer if ours else AutoTokenizer
+        tokenizer = tokenizer_class.from_pretrained(name, trust_remote_code=False)
+        model, report = AutoModel.from_pretrained(
+            name, dtype=torch.float32, use_safetensors=True, trust_remote_code=False, output_loading_info=True
+        )
+    if missing := sorted(key for key in report["missing_keys"] if "pooler" not in key):
+        raise InputError(f"cannot load {name!r}: its weights lack {missing[0]} and {len(missing) - 1} more")
+    return model, tokenizer
+
+
+def load_model(name: str) -> tuple[RelationModel, RelationTokenizer]:
+    model, tokenizer = load_pretrained(name)
+    if not isinstance(model, RelationModel):
+        raise InputError(f"{name!r} is a {model.config.model_type} model, not one trained by klue-re")
+    return model, tokenizer
+
+
+def has_accelerator() -> bool:
+    return torch.accelerator.is_available()
+
+
+@contextmanager
+def _plain_errors(name: str) -> Iterator[None]:
+    if Path(name).is_dir() and not Path(name, "config.json").is_file():
+        raise InputError(f"the folder {name} holds no finished model: it has no config.json")
+    transformers_logging.disable_progress_bar()
+    verbosity = transformers_logging.get_verbosity()
+    transformers_logging.set_verbosity_error()  # a backbone's unused heads are no news
+    try:
+        yield
+    except (OSError, ValueError, RuntimeError, SafetensorError) as error:
+        place = "" if Path(name).exists() else ", which is no folder here, from the Hub"
+        raise InputError(f"cannot load {name!r}{place}: {str(error).strip().splitlines()[0]}") from None
+    finally:
+        transformers_logging.set_verbosity(verbosity)

@@ -1,0 +1,17 @@
+"""Progress bars, on stderr."""
+
+import os
+from collections.abc import Iterable
+from typing import TypeVar
+
+from tqdm import tqdm
+
+Row = TypeVar("Row")
+
+
+def progress(
+    rows: Iterable[Row], description: str, total: int | None = None, *, unit_scale: int = False
+) -> Iterable[Row]:
+    """A bar that shows once the work has taken a second, and only in the first process."""
+    hidden = os.environ.get("RANK", "0") != "0"
+    return tqdm(rows, description, total, unit=" rows", unit_scale=unit_scale, delay=1, smoothing=0, disable=hidden)

@@ -1,0 +1,34 @@
+"""Uploads a model's own files, and none of the training run's."""
+
+from pathlib import Path
+
+from huggingface_hub import CommitOperationAdd, HfApi
+
+import modeling_klue_re
+from data_scripts import InputError
+
+from .card import model_card
+from .loading import load_model
+from .training.run_folder import read_summary
+
+_MODEL_FILES = ("config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json")
+
+
+def publish(folder: Path, repo_id: str, *, public: bool = False, token: str | None = None) -> str:
+    """Upload in one commit, and return the repository's address."""
+    if not folder.is_dir():
+        raise InputError(f"{folder}: no such folder")
+    model, tokenizer = load_model(str(folder))  # what does not load here would not load for anyone
+    code = [path.name for path in Path(modeling_klue_re.__file__).parent.glob("[!_]*.py")]
+    files = [folder / name for name in (*_MODEL_FILES, *sorted(code)) if (folder / name).is_file()]
+    hub = HfApi(token=token)
+    try:
+        url = hub.create_repo(repo_id, private=not public, exist_ok=True)
+        card = model_card(url.repo_id, model, tokenizer, read_summary(folder))
+        operations = [CommitOperationAdd(path.name, path) for path in files]
+        operations.append(CommitOperationAdd("README.md", card.encode()))
+        hub.create_commit(url.repo_id, operations, commit_message="Upload with klue-re")
+    except Exception as error:  # `huggingface_hub` and its HTTP client share no base class
+        advice = "If you are not logged in, run `hf auth login` or set HF_TOKEN."
+        raise InputError(f"cannot publish {repo_id}: {error}\n{advice}") from None
+    return str(url)

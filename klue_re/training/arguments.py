@@ -1,0 +1,60 @@
+"""`TrainingArguments`, with defaults that suit this task."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from transformers import TrainingArguments
+
+from ..loading import has_accelerator
+
+_CRITERIA = {"f1": "micro_f1", "micro_f1": "micro_f1", "auprc": "auprc", "accuracy": "accuracy", "loss": "loss"}
+
+
+@dataclass(repr=False)
+class RelationTrainingArguments(TrainingArguments):
+    output_dir: str = "outputs/model"
+    per_device_train_batch_size: int = 32
+    per_device_eval_batch_size: int = 32
+    warmup_steps: float = 0.1
+    weight_decay: float = 0.01
+    logging_steps: float = 100
+    eval_strategy: str | None = field(default=None, metadata={"choices": ["no", "steps", "epoch"]})  # type: ignore[assignment]
+    save_strategy: str | None = field(default=None, metadata={"choices": ["no", "steps", "epoch", "best"]})  # type: ignore[assignment]
+    save_steps: float | None = None  # type: ignore[assignment]
+    save_total_limit: int = 2
+    load_best_model_at_end: bool = True
+    metric_for_best_model: str = "micro_f1"
+    train_sampling_strategy: str = "group_by_length"
+    restore_callback_states_from_checkpoint: bool = True
+    ddp_find_unused_parameters: bool = False
+    ddp_broadcast_buffers: bool = False
+    bf16: bool | None = None  # type: ignore[assignment]
+
+    def __post_init__(self) -> None:
+        criterion = self.metric_for_best_model.removeprefix("eval_")
+        if criterion not in _CRITERIA:
+            raise ValueError(f"--metric_for_best_model is {criterion!r}; choose from micro_f1, auprc, accuracy, loss")
+        self.metric_for_best_model = _CRITERIA[criterion]
+        self.eval_strategy = self.eval_strategy or ("steps" if self.eval_steps else "epoch")
+        self.save_strategy = self.save_strategy or ("steps" if self.save_steps else "epoch")
+        self.save_steps = self.save_steps or self.eval_steps or 500
+        self.save_total_limit = self.save_total_limit and max(self.save_total_limit, 2)  # the best and the last
+        self.use_cpu = self.use_cpu or not has_accelerator()
+        self.dataloader_pin_memory = self.dataloader_pin_memory and not self.use_cpu
+        self.disable_tqdm = bool(self.disable_tqdm)
+        # The model casts for itself, by the hardware unless --bf16 says otherwise.
+        self.precision = "auto" if self.bf16 is None or self.fp16 else "bf16" if self.bf16 else "fp32"
+        self.bf16 = bool(self.bf16)
+
+        # Each evaluation is followed by a save, so the stock rule that their strategies match does not apply.
+        keep_best, self.load_best_model_at_end = self.load_best_model_at_end, False
+        super().__post_init__()
+        self.load_best_model_at_end = keep_best
+        if self.greater_is_better is None:
+            self.greater_is_better = self.metric_for_best_model != "loss"
+
+    def take_hub_settings(self) -> dict[str, Any] | None:
+        """Remove them: `Trainer` would upload checkpoints, and write the token into each."""
+        settings = {"repo_id": self.hub_model_id, "public": self.hub_private_repo is False, "token": self.hub_token}
+        wanted, self.push_to_hub, self.hub_token = self.push_to_hub, False, None
+        return settings if wanted else None

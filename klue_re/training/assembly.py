@@ -1,0 +1,94 @@
+"""Puts a model and its tokenizer together, from a backbone or from a trained model."""
+
+from typing import Any
+
+from data_scripts import InputError
+from data_scripts.errors import suggest
+from modeling_klue_re import ARCHITECTURES, RelationModel, RelationTokenizer
+from modeling_klue_re.markers import STYLES
+
+from .data import Corpus
+from .settings import Settings
+
+_LONGEST_DEFAULT = 512
+_SHORTEST = 32
+_ATTENTION_DROPOUT_KEYS = ("attention_probs_dropout_prob", "attention_dropout")
+
+
+def resolve_design(settings: Settings, start: Any, start_tokenizer: Any) -> tuple[str, dict[str, Any]]:
+    """The architecture and the tokenizer's settings: as given, else as in a trained starting point, else defaults."""
+    architecture = settings.architecture or next(
+        (name for name, model_class in ARCHITECTURES.items() if isinstance(start, model_class)), "rbert"
+    )
+    marking: dict[str, Any] = {"marker_style": "typed_punctuation", "pair_prefix": "none"}
+    if isinstance(start_tokenizer, RelationTokenizer):
+        same_style = settings.marker_style in (None, start_tokenizer.marker_style)
+        inherited = ("marker_style", "pair_prefix", *(("type_words", "question") if same_style else ()))
+        marking |= {name: getattr(start_tokenizer, name) for name in inherited}
+    if architecture == "concat" and marking["pair_prefix"] == "none":
+        marking["pair_prefix"] = "pair"
+    if settings.question:
+        marking["pair_prefix"] = "question"
+    for name in ("marker_style", "pair_prefix", "type_words", "question"):
+        if value := getattr(settings, name):
+            marking[name] = value
+    for name, value, known in (
+        ("architecture", architecture, ARCHITECTURES),
+        ("marker_style", marking["marker_style"], STYLES),
+    ):
+        if value not in known:
+            raise InputError(f"--{name} {value} is unknown{suggest(value, known)}. Choose from {', '.join(known)}")
+    if architecture == "concat" and marking["marker_style"] == marking["pair_prefix"] == "none":
+        raise InputError("concat with no markers and no prefix cannot tell which pair is meant")
+    return architecture, marking
+
+
+def assemble(
+    settings: Settings, corpus: Corpus, start: Any, start_tokenizer: Any
+) -> tuple[RelationModel, RelationTokenizer]:
+    architecture, marking = resolve_design(settings, start, start_tokenizer)
+    encoder = start.encoder if isinstance(start, RelationModel) else start
+    try:
+        tokenizer = RelationTokenizer.from_backbone(
+            start_tokenizer, max_length=_max_length(settings, encoder), entity_types=corpus.entity_types, **marking
+        )
+    except ValueError as error:
+        raise InputError(str(error)) from None
+    if len(tokenizer) > encoder.config.vocab_size:
+        encoder.resize_token_embeddings(len(tokenizer), mean_resizing=False)
+    for key in _ATTENTION_DROPOUT_KEYS:
+        if hasattr(encoder.config, key):
+            setattr(encoder.config, key, settings.attention_dropout)
+
+    model_class = ARCHITECTURES[architecture]
+    config = model_class.config_class(
+        encoder_config=encoder.config,
+        id2label=dict(enumerate(corpus.labels)),
+        label2id={label: index for index, label in enumerate(corpus.labels)},
+        negative_label=corpus.negative_label,
+        head_dropout=settings.head_dropout,
+        **{f"{name}_token_id": getattr(tokenizer, f"{name}_token_id") for name in ("pad", "bos", "eos")},
+    )
+    model = model_class.from_encoder(config, encoder)
+    if type(start) is model_class:
+        _inherit_head(model, start)
+    return model, tokenizer
+
+
+def _max_length(settings: Settings, encoder: Any) -> int:
+    unused = getattr(getattr(encoder, "embeddings", None), "padding_idx", -1) + 1  # RoBERTa skips the first positions
+    limit = getattr(encoder.config, "max_position_embeddings", _LONGEST_DEFAULT) - unused
+    if settings.max_length is not None and not _SHORTEST <= settings.max_length <= limit:
+        raise InputError(f"--max_length must be from {_SHORTEST} to {limit}, the most that this backbone takes")
+    return settings.max_length or min(limit, _LONGEST_DEFAULT)
+
+
+def _inherit_head(model: RelationModel, start: RelationModel) -> None:
+    """Everything carries over but the classifier's rows for new labels."""
+    fresh, trained = model.head.state_dict(), start.head.state_dict()
+    shared = [label for label in model.config.labels if label in start.config.label2id]
+    rows, start_rows = ([one.config.label2id[label] for label in shared] for one in (model, start))
+    for name in list(fresh)[-2:]:  # each head ends with the classifier's weight and bias
+        fresh[name][rows] = trained[name][start_rows]
+        trained[name] = fresh[name]
+    model.head.load_state_dict(trained)

@@ -1,0 +1,105 @@
+"""A run's output folder, which a kill at any moment leaves ready to resume."""
+
+import json
+import re
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+from zipfile import is_zipfile
+
+from data_scripts import InputError
+from data_scripts.output import whole_file
+
+_SUMMARY = "training_run.json"
+_UNFINISHED = "unfinished_run.json"
+_STAGE = ".saving"
+_OVERWRITABLE = ("config.json", "tokenizer*.json", "*.safetensors", "*.py", "checkpoint-*")
+
+
+def read_summary(folder: Path) -> dict[str, Any]:
+    return _read_json(folder / _SUMMARY) or {}
+
+
+class RunFolder:
+    """`identity` is all that decides a run's weights. A run resumes only checkpoints of the same identity."""
+
+    def __init__(self, path: Path, identity: Mapping[str, Any]) -> None:
+        self.path = path
+        self.identity = json.loads(json.dumps(identity, default=str))
+
+    def finished_summary(self) -> dict[str, Any] | None:
+        """The summary, if this very run has finished here."""
+        summary = read_summary(self.path)
+        finished = (self.path / "config.json").is_file() and summary.get("identity") == self.identity
+        return summary if finished and not self._is_under_way() else None
+
+    def check(self, *, overwrite: bool) -> None:
+        """Refuse to destroy another run's work."""
+        if self.path.exists() and not self.path.is_dir():
+            raise InputError(f"--output_dir {self.path} is a file")
+        if overwrite or self._is_under_way():
+            return
+        advice = "Choose another --output_dir, or replace it with --overwrite_output_dir"
+        if (self.path / "config.json").is_file():
+            raise InputError(f"{self.path} already holds a finished model. {advice}")
+        if other := _read_json(self.path / _UNFINISHED):
+            if self.last_checkpoint():
+                changed = sorted(key for key in {*other, *self.identity} if other.get(key) != self.identity.get(key))
+                raise InputError(f"{self.path} holds an unfinished run that differs in {', '.join(changed)}. {advice}")
+        elif clash := next((path for pattern in _OVERWRITABLE for path in self.path.glob(pattern)), None):
+            raise InputError(f"{self.path} holds {clash.name}, and saving a model may replace such files. {advice}")
+
+    def begin(self, keep: Path | None = None) -> None:
+        """Clear away half-written checkpoints, and those of another run except `keep`."""
+        under_way = self._is_under_way()
+        for checkpoint in self._checkpoints():
+            if not (under_way and _is_whole(checkpoint)) and not (keep and checkpoint.samefile(keep)):
+                shutil.rmtree(checkpoint)
+        _write_json(self.path / _UNFINISHED, self.identity)
+
+    def last_checkpoint(self) -> Path | None:
+        return next(filter(_is_whole, self._checkpoints()), None)
+
+    def finish(self, model: Any, tokenizer: Any, summary: Mapping[str, Any]) -> None:
+        """Save aside, then move in. The config goes last: without it, nothing loads the folder as a model."""
+        stage = self.path / _STAGE
+        shutil.rmtree(stage, ignore_errors=True)
+        model.save_pretrained(stage)
+        tokenizer.save_pretrained(stage)
+        _write_json(stage / _SUMMARY, {**summary, "identity": self.identity})
+        (self.path / "config.json").unlink(missing_ok=True)
+        for file in sorted(stage.iterdir(), key=lambda file: file.name == "config.json"):
+            file.replace(self.path / file.name)
+        stage.rmdir()
+        (self.path / _UNFINISHED).unlink()
+
+    def remove_checkpoints(self) -> None:
+        for checkpoint in self._checkpoints():
+            shutil.rmtree(checkpoint)
+
+    def _is_under_way(self) -> bool:
+        return _read_json(self.path / _UNFINISHED) == self.identity
+
+    def _checkpoints(self) -> list[Path]:
+        """Newest first."""
+        found = [path for path in self.path.glob("checkpoint-*") if re.fullmatch(r"checkpoint-\d+", path.name)]
+        return sorted(found, key=lambda path: -int(path.name.partition("-")[2]))
+
+
+def _is_whole(checkpoint: Path) -> bool:
+    """The first process writes the state last. The others write only their random state."""
+    has_state = _read_json(checkpoint / "trainer_state.json") is not None
+    return has_state and all(map(is_zipfile, checkpoint.glob("rng_state*.pth")))
+
+
+def _read_json(path: Path) -> Any:
+    try:
+        return json.loads(path.read_bytes())
+    except (FileNotFoundError, NotADirectoryError, ValueError):
+        return None
+
+
+def _write_json(path: Path, content: object) -> None:
+    with whole_file(path) as file:
+        json.dump(content, file, ensure_ascii=False, indent=2)

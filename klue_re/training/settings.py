@@ -1,0 +1,56 @@
+"""What a run needs beyond `TrainingArguments`. A field with help is a flag of the same name."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from data_scripts import InputError, ReadOptions
+from data_scripts.labels import NO_RELATION
+
+
+def _flag(default: Any, help: str, *choices: str) -> Any:
+    return field(default=default, metadata={"help": help, **({"choices": choices} if choices else {})})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    train_file: Path | None = _flag(None, "labelled rows; takes the place of --dataset_name")
+    validation_file: Path | None = _flag(None, "labelled rows that choose the best checkpoint")
+    dataset_name: str | None = _flag(None, "a data set on the Hub, or sample for the bundled one")
+    dataset_config_name: str | None = _flag(None, "that data set's configuration")
+    validation_share: float = _flag(0.1, "the share of sentences to hold out when there is no validation data")
+    read_options: ReadOptions = field(default_factory=ReadOptions)
+    negative_label: str = NO_RELATION
+
+    # Where these are None, a trained starting point keeps its own.
+    model_name_or_path: str = _flag("FacebookAI/xlm-roberta-base", "an encoder, or a model trained by klue-re")
+    architecture: str | None = _flag(None, "rbert (default), entity_first or concat")
+    marker_style: str | None = _flag(
+        None,
+        "none, entity_marker, punctuation, entity_replacement, typed_marker, typed_punctuation (default) "
+        "or typed_punctuation_korean",
+    )
+    type_words: dict[str, str] = field(default_factory=dict, metadata={"help": "words for types, as in PER=person"})
+    pair_prefix: str | None = _flag(None, "what precedes the sentence: none (default), pair (for concat) or question")
+    question: str | None = _flag(None, "the question, with {subject} and {object} in it")
+    max_length: int | None = _flag(None, "longer inputs are cut around the entities (default: the backbone's, to 512)")
+    head_dropout: float = _flag(0.1, "dropout in the head")
+    attention_dropout: float = _flag(0.0, "dropout on the encoder's attention weights")
+
+    loss: str = _flag("focal", "the loss; --label_smoothing_factor works with both", "focal", "cross_entropy")
+    focal_gamma: float = _flag(1.0, "how much focal loss discounts easy rows")
+    class_weights: str = _flag("none", "balanced weighs a class by its inverse frequency", "none", "balanced")
+    optimizer: str = _flag("adamw", "adamw follows --optim", "adamw", "adamp")
+    early_stopping_patience: int | None = _flag(None, "stop after this many evaluations without a better score")
+
+    overwrite_output_dir: bool = _flag(False, "replace another run's model or checkpoints")
+    keep_checkpoints: bool = _flag(False, "keep the checkpoints once the model is saved")
+
+    def __post_init__(self) -> None:
+        if not (self.train_file or self.dataset_name):
+            raise InputError("there is nothing to train on: give --train_file, --dataset_name or a recipe")
+        for name in ("validation_share", "head_dropout", "attention_dropout"):
+            if not 0 <= getattr(self, name) < 1:
+                raise InputError(f"--{name} must be at least 0 and below 1")
+        if self.focal_gamma < 0:
+            raise InputError("--focal_gamma must not be negative")

@@ -1,0 +1,96 @@
+"""What is recorded about a run: its identity, for resuming, and its facts, for the model card."""
+
+import re
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from modeling_klue_re import RelationModel, RelationTokenizer
+
+from .data import Corpus
+from .settings import Settings
+
+# Settings that leave the weights alone. The data counts by its content, wherever it lies.
+_INCIDENTAL = ("train_file", "validation_file", "read_options", "overwrite_output_dir", "keep_checkpoints")
+_DECISIVE = (
+    "num_train_epochs",
+    "max_steps",
+    "learning_rate",
+    "lr_scheduler_type",
+    "lr_scheduler_kwargs",
+    "warmup_steps",
+    "optim",
+    "optim_args",
+    "weight_decay",
+    "adam_beta1",
+    "adam_beta2",
+    "adam_epsilon",
+    "max_grad_norm",
+    "label_smoothing_factor",
+    "per_device_train_batch_size",
+    "gradient_accumulation_steps",
+    "train_sampling_strategy",
+    "dataloader_drop_last",
+    "neftune_noise_alpha",
+    "seed",
+    "data_seed",
+    "eval_strategy",
+    "eval_steps",
+    "eval_delay",
+    "metric_for_best_model",
+    "greater_is_better",
+    "load_best_model_at_end",
+    "fp16",
+)
+_ON_CARD = (
+    "loss",
+    "focal_gamma",
+    "class_weights",
+    "label_smoothing_factor",
+    "optimizer",
+    "learning_rate",
+    "lr_scheduler_type",
+    "warmup_steps",
+    "weight_decay",
+    "num_train_epochs",
+    "metric_for_best_model",
+    "seed",
+)
+
+
+def identity(settings: Settings, args: Any, corpus: Corpus) -> dict[str, Any]:
+    own = {name: value for name, value in asdict(settings).items() if name not in _INCIDENTAL}
+    stock = args.to_dict()
+    facts = {"data": corpus.digest(), "processes": args.world_size, "precision": args.precision}
+    return own | {name: stock[name] for name in _DECISIVE} | facts
+
+
+def summarize(
+    settings: Settings, args: Any, corpus: Corpus, model: RelationModel, tokenizer: RelationTokenizer
+) -> dict[str, Any]:
+    given = identity(settings, args, corpus)
+    unused = {"focal_gamma": settings.loss != "focal", "num_train_epochs": args.max_steps > 0}
+    korean = sum(bool(re.search("[가-힣]", record["sentence"])) for record in corpus.train)
+    return {
+        "base_model": _hub_name(settings.model_name_or_path),
+        "dataset": None
+        if settings.train_file or settings.dataset_name == "sample"
+        else _hub_name(settings.dataset_name),
+        "korean": 2 * korean > len(corpus.train),
+        "train_rows": len(corpus.train),
+        "validation_rows": len(corpus.validation),
+        "held_out": corpus.held_out,
+        "card_settings": {
+            "architecture": model.config.model_type.removeprefix("klue_re_"),
+            "marker_style": tokenizer.marker_style,
+            "pair_prefix": tokenizer.pair_prefix,
+            "max_length": tokenizer.model_max_length,
+            "batch_size": args.train_batch_size * args.gradient_accumulation_steps * args.world_size,
+            **{name: given[name] for name in _ON_CARD if not unused.get(name)},
+        },
+    }
+
+
+def _hub_name(name: str | None) -> str | None:
+    """None for a local path, which is nobody else's business."""
+    return None if name is None or Path(name).exists() else name

@@ -1,0 +1,8 @@
+# A small multilingual backbone on the bundled Korean sample.
+dataset_name: sample
+model_name_or_path: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
+output_dir: outputs/quickstart
+marker_style: typed_punctuation_korean
+learning_rate: 1.5e-4
+per_device_train_batch_size: 16
+num_train_epochs: 8
