@@ -42,7 +42,7 @@ def covers(encoder: Any, mask: Tensor) -> bool:
         config.model_type in _BERT_SHAPED
         and config.hidden_act == "gelu"
         and not config.is_decoder
-        and not (encoder.training and _saves_memory(encoder.encoder.layer[0]))
+        and not (encoder.training and encoder.encoder.layer[0].gradient_checkpointing)
         and not (torch.compiler.is_compiling() or torch.jit.is_tracing())
         # Adapters and quantizers swap these modules, and offloading leaves their weights elsewhere.
         and all(
@@ -52,11 +52,6 @@ def covers(encoder: Any, mask: Tensor) -> bool:
         )
         and bool((mask[:, :-1] >= mask[:, 1:]).all())
     )
-
-
-def _saves_memory(block: nn.Module) -> bool:
-    """Whether it recomputes activations, under either name that `transformers` has for that."""
-    return any(vars(block).get(name) for name in ("activation_checkpointing", "gradient_checkpointing"))
 
 
 def thaw(encoder: nn.Module) -> None:
