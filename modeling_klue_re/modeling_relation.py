@@ -79,9 +79,12 @@ class RelationModel(PreTrainedModel):
         device_type, mask = input_ids.device.type, attention_mask.bool()
         weight = next(self.parameters())
         dtype = compute_dtype(self.precision, weight)
-        if covers(self.encoder, mask):
+        packed, int8 = covers(self.encoder, mask), self.precision == "int8"
+        if int8 and not (packed and weight.is_cpu):
+            raise ValueError("int8 needs a CPU, and a BERT, RoBERTa, XLM-R or ELECTRA backbone")
+        if packed:
             with torch.autocast(device_type, enabled=False):
-                return encode_packed(self.encoder, input_ids, mask, wanted, dtype)
+                return encode_packed(self.encoder, input_ids, mask, wanted, dtype, int8=int8)
         with torch.autocast(device_type, dtype, enabled=dtype != weight.dtype):
             return self.encoder(input_ids=input_ids, attention_mask=attention_mask)[0]
 

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from .kernels import dropout, self_attention
 from .packing import Packing, Selection
-from .projections import Projection, can_prepack, plain, prepacked
+from .projections import Projection, can_prepack, plain, prepacked, quantized
 
 _BERT_SHAPED = ("bert", "roberta", "xlm-roberta", "camembert", "electra")
 
@@ -59,14 +59,14 @@ def thaw(encoder: nn.Module) -> None:
     _frozen_layers.pop(encoder, None)
 
 
-def _layers(encoder: Any, dtype: torch.dtype) -> list[_Layer]:
+def _layers(encoder: Any, dtype: torch.dtype, int8: bool) -> list[_Layer]:
     blocks = encoder.encoder.layer
     if torch.is_grad_enabled() or encoder.training:
         return [_layer(block, plain, dtype) for block in blocks]
     weights = [weight for block in blocks for linear in _linears(block) for weight in (linear.weight, linear.bias)]
-    key = dtype, [(weight.data_ptr(), weight.is_inference() or weight._version) for weight in weights]
+    key = dtype, int8, [(weight.data_ptr(), weight.is_inference() or weight._version) for weight in weights]
     if encoder not in _frozen_layers or _frozen_layers[encoder][0] != key:
-        build = prepacked if can_prepack(weights[0], dtype) else plain
+        build = quantized if int8 else prepacked if can_prepack(weights[0], dtype) else plain
         _frozen_layers[encoder] = key, [_layer(block, build, dtype) for block in blocks]
     return _frozen_layers[encoder][1]
 
@@ -80,10 +80,12 @@ def _embed(encoder: Any, input_ids: Tensor, packing: Packing) -> Tensor:
     return encoder.embeddings_project(states) if hasattr(encoder, "embeddings_project") else states
 
 
-def encode_packed(encoder: Any, input_ids: Tensor, mask: Tensor, wanted: Tensor, dtype: torch.dtype) -> Tensor:
+def encode_packed(
+    encoder: Any, input_ids: Tensor, mask: Tensor, wanted: Tensor, dtype: torch.dtype, *, int8: bool
+) -> Tensor:
     """The last hidden states `[batch, length, hidden]` where `wanted` is true, and zeros elsewhere.
 
-    Products run in `dtype`. The residual stream keeps the weights' type, since its rounding errors would add up.
+    Products run in `dtype`, or in `int8` for inference. The residual stream keeps the weights' type, since its rounding errors would add up.
     """
     packing = Packing(mask)
     wanted_tokens = packing.tokens.gather(wanted.flatten())
@@ -97,7 +99,7 @@ def encode_packed(encoder: Any, input_ids: Tensor, mask: Tensor, wanted: Tensor,
         return output.LayerNorm(states + dropout(update, rate(output.dropout)))
 
     states = _embed(encoder, input_ids, packing)
-    for block, layer in zip(blocks, _layers(encoder, dtype), strict=True):
+    for block, layer in zip(blocks, _layers(encoder, dtype, int8), strict=True):
         context = self_attention(layer.qkv(states), packing, heads, rate(block.attention.self.dropout))
         if block is blocks[-1]:  # nothing attends to this layer's output, so only what the head reads goes on
             states, context = read.gather(states), read.gather(context)

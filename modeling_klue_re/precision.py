@@ -19,6 +19,15 @@ def has_native_bf16(device_type: str) -> bool:
     return native and torch.ops.mkldnn._is_mkldnn_bf16_supported()
 
 
+@cache
+def largest_int8_weight() -> int:
+    """Without VNNI, x86 adds pairs of products in 16 bits, where weights of the full range overflow."""
+    levels, weight = torch.full((1, 64), 255, dtype=torch.uint8), torch.full((16, 64), 127, dtype=torch.int8)
+    weights = torch.ops.onednn.qlinear_prepack(weight, None), torch.ones(16), torch.zeros(16, dtype=torch.int64)
+    total = torch.ops.onednn.qlinear_pointwise(levels, 1.0, 0, *weights, None, 1.0, 0, torch.float32, "none", [], "")
+    return 127 if total[0, 0] == 64 * 255 * 127 else 63
+
+
 def compute_dtype(precision: str, weight: torch.Tensor) -> torch.dtype:
     """The activations' type. A caller's autocast, or weights in another type than fp32, overrule `auto`."""
     if precision not in PRECISIONS:

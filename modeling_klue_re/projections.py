@@ -6,6 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from .precision import largest_int8_weight
+
 Projection = Callable[[Tensor], Tensor]
 
 
@@ -32,6 +34,24 @@ def prepacked(linears: Sequence[nn.Linear], dtype: torch.dtype, *, gelu: bool = 
     packed = torch.ops.mkldnn._reorder_linear_weight(weight.detach(), 1024)
     activation = ("gelu", [], "none") if gelu else ("none", [], "")
     return lambda states: torch.ops.mkldnn._linear_pointwise(states.to(dtype), packed, bias, *activation)
+
+
+def quantized(linears: Sequence[nn.Linear], dtype: torch.dtype, *, gelu: bool = False) -> Projection:
+    """The same in int8. Each token and each output has its own scale, so one outlier spoils no other token."""
+    weight, bias = (tensor.detach() for tensor in _joined(linears, torch.float32))
+    weight_scales = weight.abs().amax(1).clamp(min=1e-12) / largest_int8_weight()
+    packed = torch.ops.onednn.qlinear_prepack((weight / weight_scales[:, None]).round().to(torch.int8), None)
+    weights = packed, weight_scales, torch.zeros(len(weight), dtype=torch.int64)
+    bias, middle = bias.to(dtype), torch.tensor(128.5)  # the half makes the cast to bytes round
+
+    def project(states: Tensor) -> Tensor:
+        scales = (states.abs().amax(1, keepdim=True).float().clamp(min=1e-12) / 126).to(dtype)
+        levels = torch.addcmul(middle, states, scales.float().reciprocal()).to(torch.uint8)
+        products = torch.ops.onednn.qlinear_pointwise(levels, 1.0, 128, *weights, None, 1.0, 0, dtype, "none", [], "")
+        states = torch.addcmul(bias, products, scales, out=products)
+        return functional.gelu(states) if gelu else states
+
+    return project
 
 
 def can_prepack(weight: Tensor, dtype: torch.dtype) -> bool:

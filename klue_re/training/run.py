@@ -85,7 +85,9 @@ def _fit(settings: Settings, args: Any, corpus: Corpus, start: tuple[Any, Any], 
         if args.should_save:
             summary = summarize(settings, args, corpus, model, tokenizer)
             folder.finish(model, tokenizer, summary | {"scores": scores, "history": trainer.state.log_history})
-    except (OSError, SafetensorError) as error:
+    except (OSError, SafetensorError, RuntimeError) as error:
+        if isinstance(error, RuntimeError) and "inline_container" not in str(error):  # how `torch.save` fails to write
+            raise
         raise InputError(
             f"cannot save in {folder.path}: {error}. Once there is room, the same command resumes"
         ) from None

@@ -1,0 +1,16 @@
+# The prize-winning system's EntityFirst model, as one run. Its score is not measured.
+dataset_name: klue/klue
+dataset_config_name: re
+model_name_or_path: klue/roberta-large
+output_dir: outputs/entity_first
+architecture: entity_first
+marker_style: typed_punctuation_korean
+optimizer: adamp
+learning_rate: 5e-5
+attention_dropout: 0.1
+per_device_train_batch_size: 32
+num_train_epochs: 5
+focal_gamma: 1
+lr_scheduler_type: linear
+warmup_steps: 0.1
+metric_for_best_model: micro_f1

@@ -1,0 +1,81 @@
+import os
+import tempfile
+from functools import cache
+from pathlib import Path
+
+# Before any Hugging Face import: tests use no network, and leave the user's caches alone.
+_HOME = tempfile.TemporaryDirectory()
+os.environ.update(HF_HOME=_HOME.name, HF_HUB_OFFLINE="1", HF_HUB_DISABLE_TELEMETRY="1")
+for _name in ("HF_TOKEN", "HF_HUB_CACHE", "HF_MODULES_CACHE", "HF_DATASETS_CACHE"):
+    os.environ.pop(_name, None)
+
+import pytest  # noqa: E402
+import tiny  # noqa: E402
+from hypothesis import settings  # noqa: E402
+
+from klue_re.cli import main  # noqa: E402
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def base_tokenizer():
+    return cache(tiny.build_tokenizer)
+
+
+@pytest.fixture(scope="session")
+def backbone(tmp_path_factory, base_tokenizer):
+    @cache
+    def folder(name="klue_roberta"):
+        return tiny.save_backbone(name, base_tokenizer(tiny.BACKBONES[name][1]), tmp_path_factory.mktemp(name))
+
+    return folder
+
+
+@pytest.fixture(scope="session")
+def trained(tmp_path_factory, backbone):
+    """A model that has learned the sample."""
+    folder = tmp_path_factory.mktemp("trained") / "model"
+    flags = f"--dataset_name sample --model_name_or_path {backbone()} --output_dir {folder} --keep_checkpoints"
+    main(["train", *flags.split(), "--learning_rate", "5e-3", "--num_train_epochs", "8"])
+    return folder
+
+
+@pytest.fixture
+def run(capsys):
+    """Runs a command, and returns its stdout and stderr."""
+
+    def run(*argv):
+        capsys.readouterr()
+        main([str(part) for part in argv])
+        return capsys.readouterr()
+
+    return run
+
+
+@pytest.fixture
+def refusal(run):
+    """Runs a command that must fail, and returns its message."""
+
+    def refusal(*argv):
+        with pytest.raises(SystemExit) as stop:
+            run(*argv)
+        assert str(stop.value.code).startswith("error: ")
+        return stop.value.code
+
+    return refusal
+
+
+@pytest.fixture
+def train_flags(backbone, tmp_path):
+    """A short run on the sample. Later flags override these."""
+    data = ["--train_file", tiny.TRAIN, "--model_name_or_path", backbone(), "--output_dir", tmp_path / "model"]
+    return ["train", *data, "--num_train_epochs", "1", "--learning_rate", "5e-3"]
+
+
+@pytest.fixture(scope="session")
+def corpora():
+    if "KLUE_RE_DATA" not in os.environ:
+        pytest.skip("KLUE_RE_DATA does not point to the real corpora")
+    return Path(os.environ["KLUE_RE_DATA"])

@@ -1,0 +1,104 @@
+import base64
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+from huggingface_hub import ModelCard, constants
+from tiny import TRAIN, VALIDATION
+from transformers import pipeline
+
+from data_scripts import read_records
+from klue_re.card import model_card
+from klue_re.loading import load_model
+from klue_re.training.run_folder import read_summary
+
+TOKEN = "hf_standInToken"
+
+
+class Hub(BaseHTTPRequestHandler):
+    def do_POST(self):
+        body, status, answer = self.rfile.read(int(self.headers["Content-Length"])), 200, {}
+        address = f"http://127.0.0.1:{self.server.server_port}/me/model"
+        if self.headers["Authorization"] != f"Bearer {TOKEN}":
+            status, answer = 401, {"error": "Invalid username or password."}
+        elif self.path == "/api/repos/create":
+            self.server.created, answer = json.loads(body), {"url": address}
+        elif "/preupload/" in self.path:
+            files = json.loads(body)["files"]
+            answer = {"files": [{"path": one["path"], "uploadMode": "regular", "shouldIgnore": False} for one in files]}
+        elif "/commit/" in self.path:
+            files = [line["value"] for line in map(json.loads, body.splitlines()) if line["key"] == "file"]
+            self.server.files = {one["path"]: base64.b64decode(one["content"]) for one in files}
+            answer = {"commitUrl": f"{address}/commit/{'0' * 40}", "commitOid": "0" * 40}
+        self.send_response(status)
+        self.send_header("Content-Type", "application/json")
+        self.end_headers()
+        self.wfile.write(json.dumps(answer).encode())
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def hub(monkeypatch):
+    with HTTPServer(("127.0.0.1", 0), Hub) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        monkeypatch.setattr(constants, "ENDPOINT", f"http://127.0.0.1:{server.server_port}")
+        monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
+        monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+        yield server
+        server.shutdown()
+
+
+def is_private(created):
+    return created.get("private", created.get("visibility") == "private")
+
+
+def test_what_is_published_runs_and_leaks_nothing(run, hub, trained, tmp_path, monkeypatch):
+    monkeypatch.setenv("HF_TOKEN", TOKEN)
+    assert list(trained.glob("checkpoint-*/optimizer.pt"))
+    assert run("push", trained, "me/model").out.strip().endswith("/me/model")
+    assert is_private(hub.created)
+    data = {name for name in hub.files if not name.endswith(".py")}
+    assert data == {"README.md", "config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json"}
+    sentences = [row["sentence"] for path in (TRAIN, VALIDATION) for row in read_records(path)]
+    for name, content in hub.files.items():
+        assert not any(secret.encode() in content for secret in (TOKEN, str(trained.parent.parent), *sentences)), name
+        (tmp_path / name).write_bytes(content)
+
+    card = ModelCard(hub.files["README.md"].decode())
+    assert f"| Micro-F1 | {read_summary(trained)['scores']['micro_f1']:.1f} |" in card.text
+    assert "| learning_rate | `0.005` |" in card.text
+    classify = pipeline("text-classification", model=str(tmp_path), trust_remote_code=True)
+    assert classify(card.data["widget"][0]["text"])[0]["label"] == "per:employee_of"
+
+
+def test_public_on_request(run, hub, trained, monkeypatch):
+    monkeypatch.setenv("HF_TOKEN", TOKEN)
+    run("push", trained, "me/model", "--public")
+    assert not is_private(hub.created)
+
+
+def test_a_refused_login_gives_advice(refusal, hub, trained, monkeypatch):
+    monkeypatch.setenv("HF_TOKEN", "hf_wrongToken")
+    message = refusal("push", trained, "me/model")
+    assert "hf auth login" in message and "hf_wrongToken" not in message
+
+
+def test_the_stock_push_flag_takes_the_same_road_and_hides_its_token(run, hub, train_flags, tmp_path):
+    output = run(
+        *train_flags, "--push_to_hub", "--hub_model_id", "me/model", "--hub_token", TOKEN, "--keep_checkpoints"
+    )
+    assert is_private(hub.created) and "training_args.bin" not in hub.files
+    assert TOKEN not in output.out + output.err
+    assert not any(TOKEN.encode() in path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
+
+
+def test_names_in_a_card_stay_text(trained):
+    model, tokenizer = load_model(str(trained))
+    tokenizer.entity_types = ["a: 'b' #c"]
+    model.config.id2label = {0: "x`\n---\n<b>"}
+    card = ModelCard(model_card("me/model", model, tokenizer, {}))
+    assert card.data["widget"][0]["text"].startswith("<subj:a: 'b' #c>")
+    assert "`` x` --- <b> ``" in card.text

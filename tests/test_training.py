@@ -1,0 +1,170 @@
+import json
+
+import datasets
+import pytest
+import torch
+from safetensors.torch import load_file
+from tiny import BACKBONES, TRAIN, UNSEEN, VALIDATION, read_jsonl, write_jsonl
+
+from data_scripts import read_records
+from klue_re.commands.train import parse
+from klue_re.loading import load_model
+from klue_re.recipes import BUNDLED
+from klue_re.training.data import hold_out
+from klue_re.training.run_folder import read_summary
+
+ROWS = list(read_records(TRAIN))
+
+
+def evaluations(folder):
+    return [entry for entry in read_summary(folder)["history"] if "eval_loss" in entry]
+
+
+def test_the_model_learns_and_its_scores_are_those_of_predict_and_score(trained, run, tmp_path):
+    run("predict", trained, VALIDATION, "--output_file", tmp_path / "p.csv")
+    scores = json.loads(run("score", VALIDATION, tmp_path / "p.csv").out)
+    assert scores["micro_f1"] > 70
+    assert scores == pytest.approx(read_summary(trained)["scores"], abs=0.5)
+
+
+@pytest.mark.parametrize("name", BACKBONES)
+def test_every_backbone_trains_and_predicts(run, train_flags, backbone, tmp_path, name):
+    output = run(
+        *train_flags, "--model_name_or_path", backbone(name), "--marker_style", "typed_marker", "--max_steps", 2
+    )
+    assert json.loads(output.out).keys() == {"micro_f1", "auprc", "accuracy"}
+    assert len(run("predict", tmp_path / "model", UNSEEN).out.splitlines()) == 6
+    assert not list(tmp_path.glob("model/checkpoint-*"))
+
+
+@pytest.mark.parametrize("recipe", sorted(BUNDLED.glob("*.yaml")), ids=lambda path: path.stem)
+def test_every_recipe_runs_on_a_tiny_model_of_its_shape(run, train_flags, tmp_path, recipe):
+    run("train", recipe, *train_flags[1:], "--max_steps", 2)
+    settings = read_summary(tmp_path / "model")["card_settings"]
+    assert f"marker_style: {settings['marker_style']}\n" in recipe.read_text()
+
+
+def test_flags_override_a_recipe(tmp_path):
+    recipe = tmp_path / "r.yaml"
+    recipe.write_text(
+        "train_file: a.csv\nseed: 1\nlearning_rate: 1e-4\nsave_strategy: no\ncolumns: {label: 관계}", "utf-8"
+    )
+    settings, args = parse([str(recipe), "--seed", "2"])
+    assert (args.seed, args.learning_rate, args.save_strategy) == (2, 1e-4, "no")
+    assert settings.read_options.columns == {"label": "관계"}
+    assert settings.model_name_or_path == "FacebookAI/xlm-roberta-base"
+    assert parse([])[0].dataset_name == "sample"
+
+
+@pytest.mark.parametrize(("criterion", "best"), [("f1", max), ("auprc", max), ("accuracy", max), ("loss", min)])
+def test_the_best_checkpoint_is_kept(run, train_flags, tmp_path, criterion, best):
+    flags = ["--num_train_epochs", 3, "--eval_steps", 3, "--learning_rate", 0.03, "--lr_scheduler_type", "constant"]
+    run(*train_flags, *flags, "--metric_for_best_model", criterion, "--keep_checkpoints")
+    key = "eval_micro_f1" if criterion == "f1" else f"eval_{criterion}"
+    step = best(evaluations(tmp_path / "model"), key=lambda entry: entry[key])["step"]
+    saved, chosen = (load_file(tmp_path / "model" / name / "model.safetensors") for name in ("", f"checkpoint-{step}"))
+    torch.testing.assert_close(saved, chosen, atol=0, rtol=0)
+
+
+def test_early_stopping_and_tensorboard(run, train_flags, tmp_path):
+    run(
+        *train_flags,
+        "--learning_rate",
+        0,
+        "--eval_steps",
+        1,
+        "--early_stopping_patience",
+        2,
+        "--report_to",
+        "tensorboard",
+    )
+    assert len(evaluations(tmp_path / "model")) == 3
+    assert list(tmp_path.glob("model/runs/*/events.*"))
+
+
+def test_a_trained_model_starts_a_run_with_other_labels(run, train_flags, trained, tmp_path):
+    rows = [row | {"label": row["label"] if row["label"] == "no_relation" else "linked"} for row in ROWS]
+    data = write_jsonl(tmp_path / "new.jsonl", rows)
+    run(*train_flags, "--train_file", data, "--model_name_or_path", trained, "--learning_rate", 0)
+    (new, _), (old, _) = load_model(str(tmp_path / "model")), load_model(str(trained))
+    assert new.config.labels == ["no_relation", "linked"]
+    torch.testing.assert_close(new.encoder.state_dict(), old.encoder.state_dict())
+    torch.testing.assert_close(new.head.classifier.weight[0], old.head.classifier.weight[0])
+
+
+def test_a_data_set_with_class_labels(run, backbone, tmp_path):
+    names = sorted({row["label"] for row in ROWS}, reverse=True)
+    for split, path in ("train", TRAIN), ("validation", VALIDATION):
+        rows = datasets.Dataset.from_list(list(read_records(path)))
+        rows.cast_column("label", datasets.ClassLabel(names=names)).to_parquet(tmp_path / f"klue/re/{split}.parquet")
+    (tmp_path / "klue/README.md").write_text("---\nconfigs:\n- config_name: re\n  data_dir: re\n---\n")
+    source = ["--dataset_name", tmp_path / "klue", "--dataset_config_name", "re"]
+    run("train", *source, "--model_name_or_path", backbone(), "--output_dir", tmp_path / "model", "--max_steps", 1)
+    summary = read_summary(tmp_path / "model")
+    assert (summary["train_rows"], summary["validation_rows"], summary["dataset"]) == (280, 56, None)
+    assert set(load_model(str(tmp_path / "model"))[0].config.labels) == set(names)
+    assert list(read_records(tmp_path / "klue/re/train.parquet")) == ROWS
+
+
+def test_rows_without_types(run, train_flags, tmp_path):
+    untyped = [row | {role: row[role]["word"] for role in ("subject_entity", "object_entity")} for row in ROWS]
+    data = write_jsonl(tmp_path / "untyped.jsonl", untyped)
+    run(*train_flags, "--train_file", data)
+    for source, name in (data, "a.jsonl"), (TRAIN, "b.jsonl"):
+        run("predict", tmp_path / "model", source, "--output_file", tmp_path / name)
+    assert read_jsonl(tmp_path / "a.jsonl") == read_jsonl(tmp_path / "b.jsonl")
+
+
+def test_rows_are_held_out_by_sentence():
+    train, validation = hold_out(ROWS + ROWS, 0.2)
+    assert len(train) + len(validation) == 560 and 80 < len(validation) < 150
+    assert {row["sentence"] for row in train}.isdisjoint(row["sentence"] for row in validation)
+
+
+def test_overlap_with_the_training_data_is_reported(run, train_flags, tmp_path):
+    validation = write_jsonl(tmp_path / "v.jsonl", [*ROWS[:3], *read_records(VALIDATION)])
+    assert "3 of the 59 validation rows" in run(*train_flags, "--validation_file", validation).err
+
+
+def test_data_without_the_negative_label(run, refusal, train_flags, tmp_path):
+    data = write_jsonl(tmp_path / "t.jsonl", [row for row in ROWS if row["label"] != "no_relation"])
+    assert "--negative_label none" in refusal(*train_flags, "--train_file", data)
+    scores = json.loads(run(*train_flags, "--train_file", data, "--negative_label", "none").out)
+    assert scores["micro_f1"] == pytest.approx(scores["accuracy"])
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (
+            {"label": "no_releation"},
+            "row 2 (id train-002): the label 'no_releation' is unknown to the model; the nearest is 'no_relation'",
+        ),
+        ({"subject_entity": ROWS[1]["subject_entity"] | {"type": "CAT"}}, "never saw the entity type 'CAT'"),
+    ],
+)
+def test_validation_rows_that_the_model_cannot_know(refusal, train_flags, tmp_path, change, cause):
+    validation = write_jsonl(tmp_path / "v.jsonl", [ROWS[0], ROWS[1] | change])
+    assert cause in refusal(*train_flags, "--validation_file", validation)
+    assert not (tmp_path / "model").exists()
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        ("--model_name_or_path nobody/nothing", "cannot load 'nobody/nothing'"),
+        ("--train_file missing.csv", "missing.csv: no such file"),
+        ("--learnig_rate 1", "the nearest is '--learning_rate'"),
+        ("--architecture bert", "the nearest is 'rbert'"),
+        ("--max_length 129", "from 32 to 128"),
+        ("--metric_for_best_model bleu", "choose from"),
+    ],
+)
+def test_wrong_flags(refusal, train_flags, flags, cause):
+    assert cause in refusal(*train_flags, *flags.split())
+
+
+def test_a_data_set_that_cannot_be_downloaded(refusal, backbone):
+    assert "cannot load the data set" in refusal(
+        "train", "--dataset_name", "no/such", "--model_name_or_path", backbone()
+    )
