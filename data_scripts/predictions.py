@@ -97,15 +97,15 @@ def read_predictions(
         try:
             if isinstance(row, InputError):
                 raise row
-            guid, label = as_name(row["guid"]), name_label(row["label"], order)
+            guid, probs = as_name(row["guid"]), row.get("probs")
+            probs = parse_literal(as_text(probs)) if isinstance(probs, str) else probs
+            if not guids and isinstance(probs, dict):
+                names = list(probs)
+            label = name_label(row["label"], names if as_name(row["label"]) in names else order)
             if guid is None or label is None:
                 raise InputError("it needs an id and a label")
             if escaped:
                 guid, label = (cell[1:] if cell[0] == "'" and _FORMULA.match(cell) else cell for cell in (guid, label))
-            probs = row.get("probs")
-            probs = parse_literal(as_text(probs)) if isinstance(probs, str) else probs
-            if not guids and isinstance(probs, dict):
-                names = list(probs)
             values = _probabilities(probs, names)
             if rows and len(values) != len(rows[0]):
                 raise InputError(f"it has {len(values)} probs, and the first row has {len(rows[0])}")

@@ -17,7 +17,7 @@ _EXAMPLES = {
 _BODY = """\
 # {name}
 
-Labels the relation between two entities in a sentence. Trained with `klue-re`; it needs only `torch` and `transformers`.
+Labels the relation between two entities in a sentence. Trained with `klue-re`; needs only `torch` and `transformers`.
 
 ```python
 from transformers import pipeline

@@ -85,7 +85,8 @@ def encode_packed(
 ) -> Tensor:
     """The last hidden states `[batch, length, hidden]` where `wanted` is true, and zeros elsewhere.
 
-    Products run in `dtype`, or in `int8` for inference. The residual stream keeps the weights' type, since its rounding errors would add up.
+    Products run in `dtype`, or in `int8` for inference. The residual stream keeps the weights' type, since its
+    rounding errors would add up.
     """
     packing = Packing(mask)
     wanted_tokens = packing.tokens.gather(wanted.flatten())

@@ -15,6 +15,7 @@ from .truncation import Place, cut_around
 
 PREFIXES = ("none", "pair", "question")
 _ROLES = ("subject", "object")
+_SETTINGS = ("marker_style", "entity_types", "type_words", "pair_prefix", "question")
 _SPECIAL_TOKENS = ("cls_token", "sep_token", "pad_token", "unk_token", "mask_token", "bos_token", "eos_token")
 
 Source = str | Mapping[str, Any]
@@ -59,20 +60,23 @@ class RelationTokenizer(PreTrainedTokenizerFast):
         self.question = question or style.question
         if not all(f"{{{role}}}" in self.question for role in _ROLES):
             raise ValueError("the question must contain {subject} and {object}")
-        settings = {name: getattr(self, name) for name in self.SETTINGS}
+        settings = {name: getattr(self, name) for name in _SETTINGS}
         super().__init__(**{**kwargs, **settings, "split_special_tokens": True, "padding_side": "right"})
         if self.cls_token is None or self.sep_token is None or self.pad_token is None:
             raise ValueError("the backbone's tokenizer lacks a [CLS], [SEP] or padding token: use an encoder")
         if self._style.new_tokens:
             self.add_tokens([text for marker in self._markers.values() for text in marker if text], special_tokens=True)
 
-    SETTINGS = ("marker_style", "entity_types", "type_words", "pair_prefix", "question")
-
     @classmethod
     def from_backbone(cls, tokenizer: PreTrainedTokenizerFast, *, max_length: int, **settings: Any) -> Self:
         """Wrap a backbone's tokenizer. `settings` are the class's arguments."""
         special = {name: token for name, token in tokenizer.special_tokens_map.items() if name in _SPECIAL_TOKENS}
         return cls(tokenizer_object=tokenizer.backend_tokenizer, model_max_length=max_length, **special, **settings)
+
+    @classmethod
+    def convert_to_native_format(cls, *args: Any, **kwargs: Any) -> dict[str, Any]:
+        """Load `tokenizer.json` whole. A subclass with an `__init__` would get its vocabulary alone."""
+        return PreTrainedTokenizerFast.convert_to_native_format(*args, **kwargs)
 
     def __call__(  # type: ignore[override]
         self,
