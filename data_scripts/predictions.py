@@ -63,7 +63,7 @@ def write_json_lines(file: IO[str], rows: Scored, labels: Sequence[str], *, with
         score = max(probabilities)
         row: dict[str, Any] = {"guid": record["guid"], "label": labels[probabilities.index(score)], "score": score}
         if with_input:
-            row |= {name: record[name] for name in ("sentence", "subject_entity", "object_entity")}  # type: ignore[literal-required]
+            row |= {name: record[name] for name in ("sentence", "subject_entity", "object_entity")}
         row["probs"] = dict(zip(labels, probabilities, strict=True))
         file.write(json.dumps(row, ensure_ascii=False) + "\n")
 

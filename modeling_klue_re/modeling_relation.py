@@ -1,6 +1,6 @@
 """What the pair classifiers share: the encoder, pooling over spans, and saving."""
 
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import torch
 from torch import Tensor, nn
@@ -20,7 +20,8 @@ class RelationModel(PreTrainedModel):
             CPU. It is an attribute too, and is not saved.
     """
 
-    config_class: ClassVar[type[RelationConfig]] = RelationConfig
+    config_class: type[RelationConfig] = RelationConfig
+    config: RelationConfig
     base_model_prefix = "encoder"
     supports_gradient_checkpointing = True
     _supports_sdpa = True
@@ -32,7 +33,7 @@ class RelationModel(PreTrainedModel):
         self.encoder = AutoModel.from_config(config.encoder_config, trust_remote_code=False)
         if hasattr(self.encoder, "pooler"):
             self.encoder.pooler = None  # no head reads it, and distributed training refuses unused weights
-        self.head = self.build_head(config.encoder_config.hidden_size, config.num_labels, config.head_dropout)
+        self.head = self.build_head(config.encoder_config.hidden_size, len(config.labels), config.head_dropout)
         self.post_init()
 
     @classmethod
@@ -44,7 +45,7 @@ class RelationModel(PreTrainedModel):
         for name, buffer in encoder.named_buffers():
             owner, _, leaf = name.rpartition(".")
             setattr(model.encoder.get_submodule(owner), leaf, buffer)
-        model.head = model.build_head(config.encoder_config.hidden_size, config.num_labels, config.head_dropout)
+        model.head = model.build_head(config.encoder_config.hidden_size, len(config.labels), config.head_dropout)
         return model
 
     def build_head(self, hidden_size: int, num_labels: int, dropout: float) -> nn.Module:

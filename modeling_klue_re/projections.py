@@ -32,7 +32,7 @@ def prepacked(linears: Sequence[nn.Linear], dtype: torch.dtype, *, gelu: bool = 
     """The same for inference on a CPU, with the weights in oneDNN's layout and the activation fused."""
     weight, bias = _joined(linears, dtype)
     packed = torch.ops.mkldnn._reorder_linear_weight(weight.detach(), 1024)
-    activation = ("gelu", [], "none") if gelu else ("none", [], "")
+    activation: tuple[str, list[float], str] = ("gelu", [], "none") if gelu else ("none", [], "")
     return lambda states: torch.ops.mkldnn._linear_pointwise(states.to(dtype), packed, bias, *activation)
 
 

@@ -70,15 +70,15 @@ class RelationTokenizer(PreTrainedTokenizerFast):
     @classmethod
     def from_backbone(cls, tokenizer: PreTrainedTokenizerFast, *, max_length: int, **settings: Any) -> Self:
         """Wrap a backbone's tokenizer. `settings` are the class's arguments."""
-        special = {name: token for name, token in tokenizer.special_tokens_map.items() if name in _SPECIAL_TOKENS}
-        return cls(tokenizer_object=tokenizer.backend_tokenizer, model_max_length=max_length, **special, **settings)
+        settings |= {name: token for name, token in tokenizer.special_tokens_map.items() if name in _SPECIAL_TOKENS}
+        return cls(tokenizer_object=tokenizer.backend_tokenizer, model_max_length=max_length, **settings)
 
     @classmethod
     def convert_to_native_format(cls, *args: Any, **kwargs: Any) -> dict[str, Any]:
         """Load `tokenizer.json` whole. A subclass with an `__init__` would get its vocabulary alone."""
         return PreTrainedTokenizerFast.convert_to_native_format(*args, **kwargs)
 
-    def __call__(  # type: ignore[override]
+    def __call__(
         self,
         text: Source | Sequence[Source] | None = None,
         *,
@@ -133,7 +133,8 @@ class RelationTokenizer(PreTrainedTokenizerFast):
     def _marker_ids(self) -> dict[tuple[str, str], list[list[int]]]:
         texts = {text for marker in self._markers.values() for text in marker}
         if self._style.new_tokens:
-            ids = {text: [self.backend_tokenizer.token_to_id(text)] if text else [] for text in texts}
+            added = self.get_added_vocab()
+            ids = {text: [added[text]] if text else [] for text in texts}
         else:
             ids = self._tokenize_pieces(texts)
         return {key: [ids[text] for text in marker] for key, marker in self._markers.items()}

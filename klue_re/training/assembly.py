@@ -86,8 +86,8 @@ def _max_length(settings: Settings, encoder: Any) -> int:
 def _inherit_head(model: RelationModel, start: RelationModel) -> None:
     """Everything carries over but the classifier's rows for new labels."""
     fresh, trained = model.head.state_dict(), start.head.state_dict()
-    shared = [label for label in model.config.labels if label in start.config.label2id]
-    rows, start_rows = ([one.config.label2id[label] for label in shared] for one in (model, start))
+    shared = [label for label in model.config.labels if label in start.config.labels]
+    rows, start_rows = ([one.config.labels.index(label) for label in shared] for one in (model, start))
     for name in list(fresh)[-2:]:  # each head ends with the classifier's weight and bias
         fresh[name][rows] = trained[name][start_rows]
         trained[name] = fresh[name]

@@ -30,8 +30,9 @@ class RelationTrainer(Trainer):
         validation: Examples,
     ) -> None:
         self.examples = train
-        self.negative = model.config.label2id.get(model.config.negative_label)
-        weights = balanced_weights(torch.from_numpy(train.labels), model.config.num_labels)
+        labels, negative = model.config.labels, model.config.negative_label
+        self.negative = None if negative is None else labels.index(negative)
+        weights = balanced_weights(torch.from_numpy(train.labels), len(labels))
         loss = FocalLoss(
             gamma=settings.focal_gamma if settings.loss == "focal" else 0.0,
             smoothing=args.label_smoothing_factor,
