@@ -55,7 +55,9 @@ class Predictor:
         encoded = self.tokenizer(records)
         ids, positions = encoded["input_ids"], torch.tensor(encoded["entity_positions"])
         lengths = torch.tensor([len(row) for row in ids])
-        batches = _batches(lengths.tolist(), _CPU_BATCH_TOKENS if device.type == "cpu" else _ACCELERATOR_BATCH_TOKENS)
+        batches = token_batches(
+            lengths.tolist(), _CPU_BATCH_TOKENS if device.type == "cpu" else _ACCELERATOR_BATCH_TOKENS
+        )
         probabilities = torch.zeros(len(records), len(self.labels), device=device)
         for rows in batches[self.state.process_index :: self.state.num_processes]:
             mask = torch.arange(len(ids[rows[0]])) < lengths[rows, None]
@@ -66,7 +68,7 @@ class Predictor:
         return reduce(probabilities, "sum")
 
 
-def _batches(lengths: Sequence[int], budget: int) -> list[list[int]]:
+def token_batches(lengths: Sequence[int], budget: int) -> list[list[int]]:
     """Row numbers, longest first, in batches of at most `budget` tokens."""
     batches: list[list[int]] = []
     room = 0

@@ -1,0 +1,100 @@
+"""A stock classifier on the same backbone, in each of the runtimes that people would deploy it in."""
+
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from transformers import AutoModelForSequenceClassification
+
+from data_scripts import Record
+from data_scripts.klue_labels import KLUE_ORDER
+from klue_re.loading import has_accelerator
+from modeling_klue_re.markers import STYLES
+from modeling_klue_re.precision import has_native_bf16
+
+from .job import MARKER_STYLE, Job
+
+Runtime = Callable[[np.ndarray, np.ndarray], np.ndarray]
+"""From token ids and their mask to logits."""
+
+_INPUTS = ["input_ids", "attention_mask"]
+
+
+def marked_text(record: Record) -> str:
+    style, text = STYLES[MARKER_STYLE], record["sentence"]
+    entities = (record["subject_entity"], style.subject), (record["object_entity"], style.object)
+    for entity, marker in sorted(entities, key=lambda pair: -pair[0]["start_idx"]):
+        opening = marker.opening.format(type=style.type_words.get(entity["type"] or "", entity["type"]))
+        before, after = text[: entity["start_idx"]], text[entity["end_idx"] + 1 :]
+        text = f"{before} {opening} {entity['word']} {marker.closing} {after}"
+    return text
+
+
+def classifier(job: Job, **settings: Any) -> Any:
+    return AutoModelForSequenceClassification.from_pretrained(job.model, num_labels=len(KLUE_ORDER), **settings).eval()
+
+
+def stock(job: Job) -> Runtime:
+    device = "cuda" if has_accelerator() else "cpu"
+    model = classifier(job, dtype=torch.bfloat16 if has_native_bf16(device) else torch.float32).to(device)
+
+    @torch.inference_mode()
+    def logits(ids: np.ndarray, mask: np.ndarray) -> np.ndarray:
+        return model(torch.from_numpy(ids).to(device), torch.from_numpy(mask).to(device)).logits.float().cpu().numpy()
+
+    return logits
+
+
+def openvino(job: Job) -> Runtime:
+    """It picks bf16 by itself where the hardware has it."""
+    model = _openvino().compile_model(job.folder / "openvino.xml", "CPU", {"PERFORMANCE_HINT": "LATENCY"})
+    return lambda ids, mask: model([ids, mask])[0]
+
+
+def onnx_runtime(job: Job, name: str) -> Runtime:
+    session = _onnx_runtime().InferenceSession(job.folder / name, providers=["CPUExecutionProvider"])
+    return lambda ids, mask: session.run(None, dict(zip(_INPUTS, (ids, mask), strict=True)))[0]
+
+
+def convert(job: Job) -> None:
+    """Write the models that `openvino` and `onnx_runtime` load."""
+    if (job.folder / "int8.onnx").exists():
+        return
+    _onnx_runtime()
+    from onnxruntime.quantization import quantize_dynamic
+    from onnxruntime.transformers.optimizer import optimize_model
+
+    mask = torch.ones(2, 16, dtype=torch.int64)
+    mask[1, 8:] = 0
+    example = dict(zip(_INPUTS, (mask + 5, mask), strict=True))
+    _openvino().save_model(
+        _openvino().convert_model(classifier(job), example_input=example), job.folder / "openvino.xml", False
+    )
+
+    exported: Path = job.folder / "exported.onnx"
+    axes = {name: {0: "batch", 1: "length"} for name in _INPUTS}
+    model = classifier(job, attn_implementation="eager")
+    torch.onnx.export(model, (), exported, kwargs=example, input_names=_INPUTS, dynamic_axes=axes, dynamo=False)
+    optimized = optimize_model(str(exported), "bert", model.config.num_attention_heads, model.config.hidden_size)
+    print(f"ONNX Runtime fused {optimized.get_fused_operator_statistics()}", file=sys.stderr)
+    optimized.save_model_to_file(str(job.folder / "fp32.onnx"))
+    quantize_dynamic(job.folder / "fp32.onnx", job.folder / "int8.onnx", extra_options={"DefaultTensorType": 1})
+
+
+def _openvino() -> Any:
+    sys.modules.setdefault("openvino_telemetry", None)  # type: ignore[arg-type]  # without it, nothing is reported
+    import openvino
+
+    return openvino
+
+
+def _onnx_runtime() -> Any:
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    return onnxruntime

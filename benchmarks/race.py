@@ -1,0 +1,72 @@
+"""Runs contenders in turn, each in a fresh process, and prints their ratios."""
+
+import multiprocessing
+import sys
+from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import redirect_stdout
+from pathlib import Path
+from time import time
+from typing import NamedTuple
+
+from klue_re.process import prepare_process
+
+from .job import Job
+
+
+class Lap(NamedTuple):
+    """`done` units of work took from `start` to `end`. What came before is start-up."""
+
+    done: int
+    start: float
+    end: float
+
+
+class Result(NamedTuple):
+    rate: float
+    start_up: float
+    peak_gb: float
+
+
+def timed(done: int, work: Callable[[], object]) -> Lap:
+    start = time()
+    work()
+    return Lap(done, start, time())
+
+
+def _measure(contender: Callable[[], Lap], launched: float) -> Result:
+    prepare_process()  # peers get its allocator settings too
+    with redirect_stdout(sys.stderr):
+        lap = contender()
+    # `ru_maxrss` would include the parent's peak.
+    peak_kb = int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0])
+    return Result(lap.done / (lap.end - lap.start), lap.start - launched, peak_kb / 1e6)
+
+
+def measure(contender: Callable[[], Lap]) -> Result:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        return process.submit(_measure, contender, time()).result()
+
+
+def race(job: Job, contenders: Mapping[str, Callable[[], Lap]], unit: str = "Rows/s") -> None:
+    """Ratios are those of the first contender to each."""
+    names = [name for name in contenders if not job.only or any(text in name for text in job.only)]
+    results: dict[str, list[Result]] = {name: [] for name in names}
+    for name in names * job.rounds:
+        results[name].append(result := measure(contenders[name]))
+        print(f"{name}: {result.rate:,.2f} {unit.lower()}", file=sys.stderr)
+    best = {name: max(rounds) for name, rounds in results.items()}
+    print_table(
+        ["Contender", unit, f"Lead of {names[0]}", "Start-up, s", "Peak memory, GB"],
+        (
+            [name, f"{rate:,.1f}", f"{best[names[0]].rate / rate:.2f}x", f"{start_up:.1f}", f"{peak_gb:.1f}"]
+            for name, (rate, start_up, peak_gb) in best.items()
+        ),
+    )
+
+
+def print_table(header: list[str], rows: Iterable[list[str]]) -> None:
+    print(f"| {' | '.join(header)} |\n|---|{'--:|' * (len(header) - 1)}")
+    for row in rows:
+        print(f"| {' | '.join(row)} |", flush=True)
+    print()
