@@ -9,8 +9,6 @@ from pathlib import Path
 from time import time
 from typing import NamedTuple
 
-from klue_re.process import prepare_process
-
 from .job import Job
 
 
@@ -35,7 +33,6 @@ def timed(done: int, work: Callable[[], object]) -> Lap:
 
 
 def _measure(contender: Callable[[], Lap], launched: float) -> Result:
-    prepare_process()  # peers get its allocator settings too
     with redirect_stdout(sys.stderr):
         lap = contender()
     # `ru_maxrss` would include the parent's peak.

@@ -11,7 +11,7 @@ from importlib import import_module
 from data_scripts import InputError
 
 from . import __version__
-from .process import prepare_process
+from .process import use_every_core
 
 COMMANDS = {
     "train": "train a model on labelled sentences",
@@ -36,7 +36,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     argv = sys.argv[1:] if argv is None else argv
     command = parser.parse_args(argv[:1]).command
 
-    prepare_process()
+    use_every_core()
     _set_up_streams()
     try:
         import_module(f"klue_re.commands.{command}").main(argv[1:], f"klue-re {command}")

@@ -1,10 +1,15 @@
 """Attention and dropout, each by the fastest route on the device."""
 
+import math
+
 import torch
 from torch import Tensor
 from torch.nn import functional
 
 from .packing import Packing
+
+# Far inside the range of fp32 and bf16, so that gradients neither overflow nor vanish.
+_DIVISOR_LIMIT = 2.0**80
 
 
 def dropout(states: Tensor, probability: float) -> Tensor:
@@ -33,6 +38,23 @@ def _attend(qkv: Tensor, mask: Tensor, probability: float) -> Tensor:
         return functional.scaled_dot_product_attention(query, key, value, mask, probability)
     # At sentence lengths, plain products beat the CPU's fused kernel, most of all in the backward pass.
     query, key, value = qkv.contiguous()
-    bias = torch.where(mask, 0.0, -1e4).to(qkv.dtype)
-    scores = torch.add(bias, query @ key.mT, alpha=query.shape[-1] ** -0.5)
+    scale = query.shape[-1] ** -0.5
+    wide_range = qkv.dtype != torch.float16
+    if wide_range and not probability and (context := _attend_unshifted(query, key, value, mask, scale)) is not None:
+        return context
+    scores = torch.add(torch.where(mask, 0.0, -1e4).to(qkv.dtype), query @ key.mT, alpha=scale)
     return dropout(scores.softmax(-1), probability) @ value
+
+
+def _attend_unshifted(query: Tensor, key: Tensor, value: Tensor, mask: Tensor, scale: float) -> Tensor | None:
+    """Softmax without its passes over short rows, or None if the scores are too large to do without the shift.
+
+    The mask joins the values as one more column, so one product gives the weighted sums and their divisors.
+    Padding has zeros for values, and adds to neither.
+    """
+    factors = query.flatten(0, 1), key.flatten(0, 1).mT
+    weights = torch.baddbmm(query.new_zeros(()), *factors, beta=0, alpha=scale / math.log(2)).exp2_()
+    value = torch.cat([value, mask.mT.to(value.dtype).expand(*value.shape[:-1], 1)], -1)
+    sums, divisors = (weights.unflatten(0, value.shape[:2]) @ value).split(query.shape[-1], -1)
+    smallest, largest = divisors.detach().aminmax()
+    return sums / divisors if 1 / _DIVISOR_LIMIT < smallest.item() and largest.item() < _DIVISOR_LIMIT else None

@@ -42,16 +42,25 @@ def quantized(linears: Sequence[nn.Linear], dtype: torch.dtype, *, gelu: bool = 
     weight_scales = weight.abs().amax(1).clamp(min=1e-12) / largest_int8_weight()
     packed = torch.ops.onednn.qlinear_prepack((weight / weight_scales[:, None]).round().to(torch.int8), None)
     weights = packed, weight_scales, torch.zeros(len(weight), dtype=torch.int64)
-    bias, middle = bias.to(dtype), torch.tensor(128.5)  # the half makes the cast to bytes round
+    bias = bias.to(dtype)
 
     def project(states: Tensor) -> Tensor:
-        scales = (states.abs().amax(1, keepdim=True).float().clamp(min=1e-12) / 126).to(dtype)
-        levels = torch.addcmul(middle, states, scales.float().reciprocal()).to(torch.uint8)
+        levels, scales = _quantize_tokens(states, dtype)
         products = torch.ops.onednn.qlinear_pointwise(levels, 1.0, 128, *weights, None, 1.0, 0, dtype, "none", [], "")
         states = torch.addcmul(bias, products, scales, out=products)
         return functional.gelu(states) if gelu else states
 
     return project
+
+
+def _quantize_tokens(states: Tensor, dtype: torch.dtype) -> tuple[Tensor, Tensor]:
+    """Bytes with 128 for zero, and each token's scale. Every step is one that torch vectorizes."""
+    magnitudes = states.abs()
+    bits = torch.int16 if states.element_size() == 2 else torch.int32  # positive floats sort as their bits do
+    peaks = magnitudes.view(bits).amax(1, keepdim=True).view(states.dtype)
+    scales = (peaks.clamp(min=1e-12) / 126).to(dtype)
+    levels = torch.div(states, scales.to(states.dtype), out=magnitudes).round_().to(torch.int8)
+    return levels.view(torch.uint8).bitwise_xor_(128), scales
 
 
 def can_prepack(weight: Tensor, dtype: torch.dtype) -> bool:

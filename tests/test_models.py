@@ -51,6 +51,17 @@ def test_packed_path_matches_the_plain_backbone(backbone, monkeypatch, name, arc
     torch.testing.assert_close(prepacked, plain[0], atol=1e-5, rtol=1e-3)
 
 
+@pytest.mark.parametrize("shift", [-30, 30])
+def test_attention_scores_beyond_the_range_of_exp(backbone, monkeypatch, shift):
+    model, _, batch = build(backbone())
+    attention = model.encoder.encoder.layer[0].attention.self
+    attention.query.bias.data.fill_(1)
+    attention.key.bias.data.fill_(shift)
+    packed = logits_and_gradients(model, batch)
+    monkeypatch.setattr(modeling_relation, "covers", lambda *_: False)
+    torch.testing.assert_close(packed, logits_and_gradients(model, batch), atol=1e-5, rtol=1e-3)
+
+
 @pytest.mark.parametrize("name", BACKBONES)
 def test_the_backbone_arrives_whole(backbone, name):
     model, _, batch = build(backbone(name))

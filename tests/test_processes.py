@@ -64,7 +64,7 @@ def test_two_processes_predict_as_one_does(run, trained, tmp_path):
 @pytest.mark.parametrize(("flags", "limit"), [([], "None"), (["--num_cpu_threads_per_process", "1"], "1")])
 def test_a_lone_launch_is_limited_to_one_thread_only_on_request(tmp_path, flags, limit):
     script = tmp_path / "threads.py"
-    script.write_text("import os, klue_re.process as p; p.prepare_process(); print(os.environ.get('OMP_NUM_THREADS'))")
+    script.write_text("import os, klue_re.process as p; p.use_every_core(); print(os.environ.get('OMP_NUM_THREADS'))")
     environment = {name: value for name, value in os.environ.items() if name != "OMP_NUM_THREADS"}
     command = [*LAUNCH, "--num_processes", "1", *flags, script]
     assert subprocess.check_output(command, env=environment, text=True).strip() == limit
