@@ -6,9 +6,10 @@ from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from klue_re.training.settings import SMALL_BACKBONE
+
 from .job import LENGTHS, Job
 
-MINILM = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 WORKS = {
     "train": "training",
     "predict": "prediction",
@@ -23,7 +24,7 @@ def main() -> None:
     parser = ArgumentParser("python -m benchmarks", description=__doc__)
     parser.add_argument("work", choices=WORKS)
     parser.add_argument("data", type=Path, help="a labelled file, such as KLUE-RE's train or dev file")
-    parser.add_argument("--model", default=MINILM, help="a backbone; for agreement, a trained model")
+    parser.add_argument("--model", default=SMALL_BACKBONE, help="a backbone; for agreement, a trained model")
     parser.add_argument("--rows", type=int, default=640, help="rows to time in each round")
     parser.add_argument("--length", choices=LENGTHS, default="mixed", help="which sentences to take")
     parser.add_argument("--rounds", type=int, default=2, help="each contender's best round counts")
@@ -34,7 +35,8 @@ def main() -> None:
     os.environ.update(TQDM_DISABLE="1", TRANSFORMERS_VERBOSITY="error")
     benchmark = import_module(f"benchmarks.{WORKS[args.pop('work')]}")
     with TemporaryDirectory() as scratch:
-        job = Job(**args | {"folder": args["folder"] or Path(scratch)})
+        args["folder"] = args["folder"] or Path(scratch)
+        job = Job(**args)
         job.folder.mkdir(parents=True, exist_ok=True)
         benchmark.run(job)
 

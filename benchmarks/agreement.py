@@ -17,7 +17,7 @@ def run(job: Job) -> None:
     predicted, rows = {}, []
     for precision in "fp32", "bf16", "int8":
         predictor.model.precision = precision
-        probabilities = np.array([row for _, row in predictor.predict(records)])
+        probabilities = predictor.probabilities(records, labels, precision)
         predicted[precision] = probabilities.argmax(1)
         scores = relation_scores(
             gold, predicted[precision], probabilities, labels.index(negative) if negative else None

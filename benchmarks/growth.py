@@ -34,7 +34,7 @@ def run(job: Job) -> None:
             "rows.jsonl", ({**row, "guid": str(n), "sentence": f"{row['sentence']} {n}"} for n, row in repeated)
         )
         training = ["--model_name_or_path", backbone, "--output_dir", model, "--overwrite_output_dir"]
-        commands = {
+        commands: dict[str, list[object]] = {
             "train": [
                 "--train_file",
                 data,

@@ -10,12 +10,17 @@ from datasets.exceptions import DatasetGenerationError
 
 from .errors import InputError
 from .reader import ReadOptions, read_records
-from .records import Record
 
 _TEXT, _OFFSET = Value("string"), Value("int32")
 _ENTITY = {"word": _TEXT, "start_idx": _OFFSET, "end_idx": _OFFSET, "type": _TEXT}
 FEATURES = Features(
-    guid=_TEXT, sentence=_TEXT, subject_entity=_ENTITY, object_entity=_ENTITY, label=_TEXT, source=_TEXT
+    guid=_TEXT,
+    sentence=_TEXT,
+    subject_entity=_ENTITY,
+    object_entity=_ENTITY,
+    label=_TEXT,
+    source=_TEXT,
+    augmented_from=_TEXT,
 )
 
 
@@ -48,5 +53,5 @@ class RelationRecords(GeneratorBasedBuilder):
     def _split_generators(self, dl_manager: object) -> list[SplitGenerator]:
         return [SplitGenerator(split, {"path": path}) for split, path in self.files.items()]
 
-    def _generate_examples(self, path: Path) -> Iterator[tuple[int, Record]]:
-        yield from enumerate(read_records(path, self.options))
+    def _generate_examples(self, path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
+        yield from enumerate({"augmented_from": None, **record} for record in read_records(path, self.options))

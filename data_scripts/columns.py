@@ -20,6 +20,7 @@ RECORD_FIELDS: dict[str, Sequence[str]] = {
     "sentence": ("sentence", "text"),
     "label": ("label", "relation"),
     "source": ("source",),
+    "augmented_from": ("augmented_from",),
     **{f"{role}_entity": names for role, names in _ROLES.items()},
     **{
         f"{role}_{key}": [f"{name}_{ending}" for name in names for ending in endings]

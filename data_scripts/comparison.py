@@ -1,10 +1,8 @@
 """Joins a prediction file to a gold file by id, and scores it."""
 
-from collections import Counter
-from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from .errors import InputError, quote
+from .ids import refuse_ids, repeated
 from .labels import NO_RELATION, check_label, resolve_negative_label
 from .predictions import read_predictions
 from .reader import ReadOptions, read_records
@@ -19,12 +17,12 @@ def score_files(
     rows = [(row["guid"], row["label"] or "") for row in read_records(gold_path, options, labels="required")]
     gold = dict(rows)
     predictions = read_predictions(predicted_path, options.label_order, set(gold.values()), negative_label)
-    _refuse_ids(f"{gold_path} repeats", _repeated(guid for guid, _ in rows))
-    _refuse_ids(f"{predicted_path} repeats", _repeated(predictions.guids))
+    refuse_ids(f"{gold_path} repeats", repeated(guid for guid, _ in rows))
+    refuse_ids(f"{predicted_path} repeats", repeated(predictions.guids))
     position = {guid: index for index, guid in enumerate(predictions.guids)}
-    _refuse_ids(f"{predicted_path} has no prediction for", [guid for guid in gold if guid not in position])
+    refuse_ids(f"{predicted_path} has no prediction for", [guid for guid in gold if guid not in position])
     if not options.skip_bad_rows:
-        _refuse_ids(f"{gold_path} has no row for", [guid for guid in position if guid not in gold])
+        refuse_ids(f"{gold_path} has no row for", [guid for guid in position if guid not in gold])
 
     labels = predictions.labels or sorted({*gold.values(), *predictions.predicted})
     column = {label: index for index, label in enumerate(labels)}
@@ -39,13 +37,3 @@ def score_files(
         None if predictions.probabilities is None else predictions.probabilities[order],
         None if negative is None else column[negative],
     )
-
-
-def _repeated(guids: Iterable[str]) -> list[str]:
-    return [guid for guid, count in Counter(guids).items() if count > 1]
-
-
-def _refuse_ids(complaint: str, guids: Collection[str]) -> None:
-    if guids:
-        shown = ", ".join(quote(guid) for guid in list(guids)[:5]) + (", ..." if len(guids) > 5 else "")
-        raise InputError(f"{complaint} {len(guids):,} id{'s' if len(guids) > 1 else ''}: {shown}")

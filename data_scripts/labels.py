@@ -73,6 +73,11 @@ def check_label(label: str | None, known: Collection[str]) -> None:
         raise InputError(f"the label {quote(label)} is unknown to the model{suggest(label, known)}")
 
 
+def check_same_labels(name: object, labels: Collection[str], other_name: object, others: Collection[str]) -> None:
+    if differing := sorted(set(labels) ^ set(others)):
+        raise InputError(f"{name} and {other_name} must have the same labels, but only one has {quote(differing[0])}")
+
+
 def default_order(labels: Iterable[str], negative_label: str | None) -> list[str]:
     return sorted(set(labels), key=lambda label: (label != negative_label, label))
 

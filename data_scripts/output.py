@@ -1,7 +1,8 @@
 """Output files that appear whole or not at all."""
 
+import json
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
@@ -9,11 +10,17 @@ from typing import IO
 from .errors import InputError
 
 
-def check_output(path: Path, inputs: Iterable[str | Path | None]) -> None:
+def check_output(path: Path, inputs: Iterable[str | Path | None], suffixes: Sequence[str] = ()) -> None:
     if path.is_dir():
         raise InputError(f"the output {path} is a folder")
     if path.exists() and any(source and Path(source).exists() and path.samefile(source) for source in inputs):
         raise InputError(f"the output {path} is also an input: choose another name")
+    if suffixes and path.suffix.lower() not in suffixes:
+        raise InputError(f"--output_file must end in {' or '.join(suffixes)}, and {path} does not")
+
+
+def json_line(row: object) -> str:
+    return json.dumps(row, ensure_ascii=False) + "\n"
 
 
 @contextmanager

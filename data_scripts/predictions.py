@@ -1,9 +1,8 @@
 """Prediction files: JSON Lines, or the competition's CSV."""
 
 import csv
-import json
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -14,8 +13,7 @@ from .cells import as_name, as_text, parse_literal
 from .columns import Columns
 from .errors import BadRows, InputError, quote
 from .labels import LABEL_ORDERS, check_label, default_order, name_label
-from .output import whole_file
-from .records import Record
+from .output import json_line, whole_file
 from .tables import read_rows
 
 SUFFIXES = (".jsonl", ".csv")
@@ -26,7 +24,8 @@ _COLUMNS = Columns(
 _FORMULA = re.compile(r"'*\s*[=+\-@]|'*[\t\r]")
 _ROUNDING = 1e-6
 
-Scored = Iterable[tuple[Record, Sequence[float]]]
+Scored = Iterable[tuple[Mapping[str, Any], Sequence[float]]]
+"""Records, of which only the `guid` is needed without `with_input`, and their probabilities."""
 
 
 class Predictions(NamedTuple):
@@ -65,7 +64,7 @@ def write_json_lines(file: IO[str], rows: Scored, labels: Sequence[str], *, with
         if with_input:
             row |= {name: record[name] for name in ("sentence", "subject_entity", "object_entity")}
         row["probs"] = dict(zip(labels, probabilities, strict=True))
-        file.write(json.dumps(row, ensure_ascii=False) + "\n")
+        file.write(json_line(row))
 
 
 def _write_csv(file: IO[str], rows: Scored, labels: Sequence[str], order: Sequence[str], with_input: bool) -> None:

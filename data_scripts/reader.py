@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from .cells import as_name
+from .cells import as_name, as_text, clean
 from .columns import Columns, record_columns
 from .entities import locate_entities
 from .errors import BadRows, InputError
@@ -92,7 +92,7 @@ def _record(row: Mapping[str, Any], guid: str, labels: LabelUse, order: Sequence
     if label is None and labels == "required":
         raise InputError("it has no label")
     sentence, subject, object_ = locate_entities(row)
-    return {
+    record: Record = {
         "guid": guid,
         "sentence": sentence,
         "subject_entity": subject,
@@ -100,3 +100,6 @@ def _record(row: Mapping[str, Any], guid: str, labels: LabelUse, order: Sequence
         "label": label,
         "source": as_name(row.get("source")),
     }
+    if origin := clean(as_text(row.get("augmented_from"))):
+        record["augmented_from"] = origin
+    return record

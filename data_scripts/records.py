@@ -1,6 +1,6 @@
 """One entity pair in a sentence, in KLUE's shape."""
 
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 
 class Entity(TypedDict):
@@ -19,3 +19,4 @@ class Record(TypedDict):
     object_entity: Entity
     label: str | None
     source: str | None
+    augmented_from: NotRequired[str]  # the sentence that this one is a varied copy of

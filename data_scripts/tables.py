@@ -15,6 +15,7 @@ from zipfile import BadZipFile
 
 import chardet
 
+from .cells import clean
 from .columns import Columns
 from .errors import InputError
 
@@ -62,6 +63,15 @@ def decode(file: IO[bytes]) -> IO[str]:
     encoding = chardet.detect(file.read(200_000), include_encodings=_ENCODINGS, no_match_encoding="utf-8")["encoding"]
     file.seek(0)
     return io.TextIOWrapper(file, encoding or "utf-8", newline="")
+
+
+def read_lines(path: Path) -> list[str]:
+    """A text file's lines that are not blank."""
+    try:
+        with path.open("rb") as file:
+            return [clean(line).strip() for line in _lines(decode(file)) if line.strip()]
+    except (OSError, ValueError) as error:
+        raise InputError(f"{path}: {getattr(error, 'strerror', error)}") from None
 
 
 def _json_values(text: IO[str]) -> Iterator[Any]:

@@ -6,7 +6,7 @@ from typing import Any
 
 import yaml
 
-from modeling_klue_re import RelationModel, RelationTokenizer
+from modeling_klue_re import PairClassifier, PairTokenizer
 
 _SCORES = {"micro_f1": "Micro-F1", "auprc": "AUPRC", "accuracy": "Accuracy"}
 _EXAMPLES = {
@@ -34,7 +34,7 @@ Mark the subject and the object as above, or pass a record in KLUE's shape. The 
 """
 
 
-def model_card(repo_id: str, model: RelationModel, tokenizer: RelationTokenizer, run: Mapping[str, Any]) -> str:
+def model_card(repo_id: str, model: PairClassifier, tokenizer: PairTokenizer, run: Mapping[str, Any]) -> str:
     """`run` is the training run's summary, and may be empty."""
     example = _example(tokenizer.entity_types, korean=run.get("korean", False))
     header = {
@@ -51,7 +51,7 @@ def model_card(repo_id: str, model: RelationModel, tokenizer: RelationTokenizer,
     body = _BODY.format(name=repo_id.rpartition("/")[2], repo_id=repo_id, example=example, labels=labels)
     if tokenizer.entity_types:
         body += f"\n## Entity types\n\n{', '.join(map(_code, tokenizer.entity_types))}\n"
-    if run:
+    if "scores" in run:
         body += _scores(run, model.config.negative_label) + _settings(run)
     return f"---\n{yaml.safe_dump(header, allow_unicode=True, sort_keys=False, width=10_000)}---\n\n{body}"
 
@@ -65,10 +65,9 @@ def _example(types: list[str], *, korean: bool) -> str:
 
 
 def _scores(run: Mapping[str, Any], negative_label: str | None) -> str:
-    origin = "held out of the training data by sentence" if run["held_out"] else "of validation data"
     left_out = f" Micro-F1 leaves out {_code(negative_label)}." if negative_label else ""
     rows = "".join(f"| {title} | {run['scores'][name]:.1f} |\n" for name, title in _SCORES.items())
-    about = f"On {run['validation_rows']:,} rows {origin}, which also chose the checkpoint.{left_out}"
+    about = f"On {run['validation_rows']:,} rows {run['scored_on']}.{left_out}"
     return f"\n## Scores\n\n{about}\n\n| Measure | Score |\n|---|--:|\n{rows}"
 
 

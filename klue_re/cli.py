@@ -18,6 +18,11 @@ COMMANDS = {
     "predict": "label the entity pairs in a file",
     "score": "score predictions against gold labels",
     "convert": "print any supported file as clean JSON Lines",
+    "ensemble": "join models, or prediction files, in a soft vote",
+    "distill": "train a small model to imitate a large one or an ensemble",
+    "tune": "search for training settings, and write them as a recipe",
+    "augment": "add varied copies of labelled rows",
+    "pretrain": "adapt a backbone to your text",
     "push": "publish a trained model on the Hugging Face Hub",
 }
 

@@ -11,27 +11,36 @@ from transformers import AutoConfig, AutoModel, AutoTokenizer
 from transformers.utils import logging as transformers_logging
 
 from data_scripts import InputError
-from modeling_klue_re import RelationConfig, RelationModel, RelationTokenizer
+from modeling_klue_re import (
+    ClassifierConfig,
+    EnsembleConfig,
+    EnsembleTokenizer,
+    PairClassifier,
+    PairTokenizer,
+    RelationTokenizer,
+)
 
 
-def load_pretrained(name: str) -> tuple[Any, Any]:
-    """A backbone or a trained model, in fp32, with its tokenizer."""
+def load_pretrained(name: str, auto_class: Any = AutoModel, *, new_head: bool = False) -> tuple[Any, Any]:
+    """A backbone or a trained model, in fp32, with its tokenizer. With `new_head`, only the encoder needs weights."""
     with _plain_errors(name):
         config = AutoConfig.from_pretrained(name, trust_remote_code=False)
-        ours = isinstance(config, RelationConfig)
-        tokenizer_class: Any = RelationTokenizer if ours else AutoTokenizer
+        tokenizer_class: Any = AutoTokenizer
+        if isinstance(config, ClassifierConfig):
+            tokenizer_class = EnsembleTokenizer if isinstance(config, EnsembleConfig) else RelationTokenizer
         tokenizer = tokenizer_class.from_pretrained(name, trust_remote_code=False)
-        model, report = AutoModel.from_pretrained(
+        model, report = auto_class.from_pretrained(
             name, dtype=torch.float32, use_safetensors=True, trust_remote_code=False, output_loading_info=True
         )
-    if missing := sorted(key for key in report["missing_keys"] if "pooler" not in key):
+    needed = model.base_model_prefix if new_head else ""
+    if missing := sorted(key for key in report["missing_keys"] if key.startswith(needed) and "pooler" not in key):
         raise InputError(f"cannot load {name!r}: its weights lack {missing[0]} and {len(missing) - 1} more")
     return model, tokenizer
 
 
-def load_model(name: str) -> tuple[RelationModel, RelationTokenizer]:
+def load_model(name: str) -> tuple[PairClassifier, PairTokenizer]:
     model, tokenizer = load_pretrained(name)
-    if not isinstance(model, RelationModel):
+    if not isinstance(model, PairClassifier):
         raise InputError(f"{name!r} is a {model.config.model_type} model, not one trained by klue-re")
     return model, tokenizer
 

@@ -10,10 +10,12 @@ from accelerate import PartialState
 from accelerate.utils import reduce
 
 from data_scripts import InputError, Record
-from modeling_klue_re import RelationModel, RelationTokenizer
+from modeling_klue_re import PairClassifier, PairTokenizer, RelationModel
+from modeling_klue_re.packed_encoder import is_bert_shaped
 from modeling_klue_re.pairs import check_types
 
 from .loading import has_accelerator, load_model
+from .progress import progress
 
 # Rows are sorted by length within a window, so that memory stays flat however long the input is.
 _WINDOW = 1024
@@ -24,7 +26,7 @@ _CPU_BATCH_TOKENS, _ACCELERATOR_BATCH_TOKENS = 2048, 32768
 class Predictor:
     """Under `accelerate launch`, the processes share each window's batches, and each gets every result."""
 
-    def __init__(self, model: RelationModel, tokenizer: RelationTokenizer, state: PartialState) -> None:
+    def __init__(self, model: PairClassifier, tokenizer: PairTokenizer, state: PartialState) -> None:
         self.model = model.eval()
         self.tokenizer = tokenizer
         self.state = state
@@ -37,6 +39,9 @@ class Predictor:
             raise InputError("--precision int8 is for CPUs: add --use_cpu")
         model, tokenizer = load_model(name)
         model.precision = precision
+        backbones = [one.encoder.config for one in model.modules() if isinstance(one, RelationModel)]
+        if precision == "int8" and not all(map(is_bert_shaped, backbones)):
+            raise InputError("--precision int8 needs a BERT, RoBERTa, XLM-R or ELECTRA backbone")
         return cls(model.to(state.device), tokenizer, state)
 
     def check(self, record: Record) -> None:
@@ -49,21 +54,27 @@ class Predictor:
         while window := list(islice(records, size)):
             yield from zip(window, self._probabilities(window).tolist(), strict=True)
 
+    def probabilities(self, records: Sequence[Record], labels: Sequence[str], description: str) -> np.ndarray:
+        """All rows at once, with a column for each of `labels`."""
+        rows = [np.array(row) for _, row in progress(self.predict(records), description, len(records))]
+        return np.stack(rows)[:, [self.labels.index(label) for label in labels]]
+
     @torch.inference_mode()
     def _probabilities(self, records: Sequence[Record]) -> torch.Tensor:
         device = self.model.device
         encoded = self.tokenizer(records)
-        ids, positions = encoded["input_ids"], torch.tensor(encoded["entity_positions"])
+        ids = encoded["input_ids"]
+        others = {name: torch.tensor(encoded[name], device=device) for name in self.tokenizer.model_input_names[2:]}
         lengths = torch.tensor([len(row) for row in ids])
-        batches = token_batches(
-            lengths.tolist(), _CPU_BATCH_TOKENS if device.type == "cpu" else _ACCELERATOR_BATCH_TOKENS
-        )
+        budget = _CPU_BATCH_TOKENS if device.type == "cpu" else _ACCELERATOR_BATCH_TOKENS
+        batches = token_batches(lengths.tolist(), budget * len(getattr(self.model, "members", [self.model])))
         probabilities = torch.zeros(len(records), len(self.labels), device=device)
         for rows in batches[self.state.process_index :: self.state.num_processes]:
             mask = torch.arange(len(ids[rows[0]])) < lengths[rows, None]
             padded = torch.full(mask.shape, self.tokenizer.pad_token_id)
             padded[mask] = torch.from_numpy(np.concatenate([ids[row] for row in rows], dtype=np.int64))
-            logits = self.model(padded.to(device), mask.to(device), positions[rows].to(device)).logits
+            inputs = {name: column[rows] for name, column in others.items()}
+            logits = self.model(padded.to(device), mask.to(device), **inputs).logits
             probabilities[rows] = logits.float().softmax(-1)
         return reduce(probabilities, "sum")
 

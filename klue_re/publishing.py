@@ -11,7 +11,7 @@ from .card import model_card
 from .loading import load_model
 from .training.run_folder import read_summary
 
-_MODEL_FILES = ("config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json")
+_MODEL_FILES = ("config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json", "tokenizer_members.json")
 
 
 def publish(folder: Path, repo_id: str, *, public: bool = False, token: str | None = None) -> str:

@@ -1,11 +1,13 @@
 """A recipe is a YAML file of flags."""
 
 import json
+from collections.abc import Iterable
 from pathlib import Path
 
 import yaml
 
 from data_scripts import InputError
+from data_scripts.output import whole_file
 
 _HERE = Path(__file__).parent
 # Inside the package once installed, and beside it in a checkout.
@@ -39,3 +41,24 @@ def _as_flag(flag: str, value: object) -> list[str]:
     if isinstance(value, list):
         return [f"--{flag}", *map(str, value)] if value else []
     return [f"--{flag}={json.dumps(value) if isinstance(value, dict) else value}"]
+
+
+def write_recipe(path: Path, flags: Iterable[str]) -> None:
+    """The inverse of `recipe_flags`. The last of a repeated flag counts, and a token is left out."""
+    values: dict[str, list[str]] = {}
+    for part in flags:
+        if part.startswith("--"):
+            flag, equals, value = part[2:].partition("=")
+            current = values[flag.replace("-", "_")] = [value] if equals else []
+        else:
+            current.append(part)
+    values.pop("hub_token", None)
+    recipe = {flag: parts if len(parts) > 1 else parts[0] if parts else "true" for flag, parts in values.items()}
+    with whole_file(path) as file:
+        yaml.dump(recipe, file, _TextDumper, allow_unicode=True, sort_keys=False)
+
+
+class _TextDumper(yaml.SafeDumper):
+    """Leaves numbers unquoted: a recipe's values are all read as text."""
+
+    yaml_implicit_resolvers = {}

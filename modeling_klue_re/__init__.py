@@ -2,34 +2,55 @@
 
 from transformers import AutoConfig, AutoModel, AutoModelForSequenceClassification, AutoTokenizer
 
-from .configuration_relation import ConcatConfig, EntityFirstConfig, RBertConfig, RelationConfig
-from .heads import ConcatModel, EntityFirstModel, RBertModel
+from .configuration_relation import (
+    ClassifierConfig,
+    ConcatConfig,
+    EnsembleConfig,
+    EntityFirstConfig,
+    RBertConfig,
+    RecentConfig,
+    RelationConfig,
+)
+from .heads import ARCHITECTURES, ConcatModel, EntityFirstModel, RBertModel, RecentModel
+from .modeling_classifier import PairClassifier
+from .modeling_ensemble import EnsembleModel
 from .modeling_relation import RelationModel
+from .tokenization_ensemble import EnsembleTokenizer
+from .tokenization_pairs import PairTokenizer
 from .tokenization_relation import RelationTokenizer
 
-ARCHITECTURES: dict[str, type[RelationModel]] = {
-    "rbert": RBertModel,
-    "entity_first": EntityFirstModel,
-    "concat": ConcatModel,
-}
 
-RelationTokenizer.register_for_auto_class()
+def _register(model: type[PairClassifier], tokenizer: type[PairTokenizer]) -> None:
+    config = model.config_class
+    model.register_for_auto_class()
+    config.register_for_auto_class()
+    tokenizer.register_for_auto_class()
+    AutoConfig.register(config.model_type, config, exist_ok=True)
+    AutoModel.register(config, model, exist_ok=True)
+    AutoModelForSequenceClassification.register(config, model, exist_ok=True)
+    AutoTokenizer.register(config, tokenizer, exist_ok=True)
+
+
 for _model in ARCHITECTURES.values():
-    _model.register_for_auto_class()
-    _model.config_class.register_for_auto_class()
-    AutoConfig.register(_model.config_class.model_type, _model.config_class, exist_ok=True)
-    AutoModel.register(_model.config_class, _model, exist_ok=True)
-    AutoModelForSequenceClassification.register(_model.config_class, _model, exist_ok=True)
-    AutoTokenizer.register(_model.config_class, RelationTokenizer, exist_ok=True)
+    _register(_model, RelationTokenizer)
+_register(EnsembleModel, EnsembleTokenizer)
 
 __all__ = [
     "ARCHITECTURES",
+    "ClassifierConfig",
     "ConcatConfig",
     "ConcatModel",
+    "EnsembleConfig",
+    "EnsembleModel",
+    "EnsembleTokenizer",
     "EntityFirstConfig",
     "EntityFirstModel",
+    "PairClassifier",
+    "PairTokenizer",
     "RBertConfig",
     "RBertModel",
+    "RecentConfig",
+    "RecentModel",
     "RelationConfig",
     "RelationModel",
     "RelationTokenizer",

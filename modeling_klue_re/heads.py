@@ -1,11 +1,16 @@
-"""The three pair classifiers. Each is only its head."""
+"""The single models. Each is only its head."""
+
+from functools import cached_property
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import pad
+from torch.nn.functional import logsigmoid, pad
 
-from .configuration_relation import ConcatConfig, EntityFirstConfig, RBertConfig
+from .configuration_relation import ConcatConfig, EntityFirstConfig, RBertConfig, RecentConfig
 from .modeling_relation import RelationModel
+
+# The log-probability of a relation that the types rule out. It is finite, so that losses are.
+_RULED_OUT = -30.0
 
 
 class RBertHead(nn.Module):
@@ -63,3 +68,37 @@ class ConcatModel(RelationModel):
     def spans(self, marker: Tensor, start: Tensor, end: Tensor) -> tuple[Tensor, Tensor]:
         first = torch.zeros_like(marker[:, :1])
         return first, first + 1
+
+
+class RecentModel(RBertModel):
+    """Decides whether the pair is related, then which of the relations that its types allow.
+
+    The negative label's logit makes the first decision, and the other logits the second. Both are made for every row,
+    and the result is the log of their joint probability.
+    """
+
+    config_class = RecentConfig
+
+    @cached_property
+    def _allowed(self) -> Tensor:
+        ids = range(len(self.config.labels))
+        return torch.tensor([[[id_ in cell for id_ in ids] for cell in row] for row in self.config.allowed_labels])
+
+    def restrict(self, logits: Tensor, entity_type_ids: Tensor | None) -> Tensor:
+        if entity_type_ids is None:
+            raise ValueError("a recent model needs the tokenizer's entity_type_ids")
+        allowed = self._allowed.to(logits.device)[entity_type_ids.unbind(-1)]
+        negative = self.config.labels.index(self.config.negative_label or "")
+        unrelated = logits[:, negative, None]
+        which = logits.masked_fill(~allowed, torch.finfo(logits.dtype).min).log_softmax(-1)
+        joint = torch.where(allowed, logsigmoid(-unrelated) + which, _RULED_OUT)
+        joint[:, negative] = logsigmoid(unrelated[:, 0]) * allowed.any(-1)
+        return joint
+
+
+ARCHITECTURES: dict[str, type[RelationModel]] = {
+    "rbert": RBertModel,
+    "entity_first": EntityFirstModel,
+    "concat": ConcatModel,
+    "recent": RecentModel,
+}

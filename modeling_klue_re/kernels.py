@@ -57,4 +57,4 @@ def _attend_unshifted(query: Tensor, key: Tensor, value: Tensor, mask: Tensor, s
     value = torch.cat([value, mask.mT.to(value.dtype).expand(*value.shape[:-1], 1)], -1)
     sums, divisors = (weights.unflatten(0, value.shape[:2]) @ value).split(query.shape[-1], -1)
     smallest, largest = divisors.detach().aminmax()
-    return sums / divisors if 1 / _DIVISOR_LIMIT < smallest.item() and largest.item() < _DIVISOR_LIMIT else None
+    return sums / divisors if smallest.item() > 1 / _DIVISOR_LIMIT and largest.item() < _DIVISOR_LIMIT else None

@@ -1,30 +1,25 @@
-"""What the pair classifiers share: the encoder, pooling over spans, and saving."""
+"""What the single models share: the encoder, and pooling over spans."""
 
-from typing import Any, Self
+from typing import Self
 
 import torch
 from torch import Tensor, nn
 from transformers import AutoModel, PreTrainedModel
-from transformers.modeling_outputs import SequenceClassifierOutput
 
 from .configuration_relation import RelationConfig
+from .modeling_classifier import Output, PairClassifier
 from .packed_encoder import covers, encode_packed, thaw
 from .precision import compute_dtype
+from .recurrent import Recurrent
 
 
-class RelationModel(PreTrainedModel):
-    """An encoder, and a head that reads the mean state of a few token spans.
-
-    Args:
-        precision: `auto` (bf16 where the hardware has it, else fp32), `fp32`, `bf16`, or `int8` for inference on a
-            CPU. It is an attribute too, and is not saved.
-    """
+class RelationModel(PairClassifier):
+    """An encoder, and a head that reads the mean state of a few token spans."""
 
     config_class: type[RelationConfig] = RelationConfig
     config: RelationConfig
     base_model_prefix = "encoder"
     supports_gradient_checkpointing = True
-    _supports_sdpa = True
 
     def __init__(self, config: RelationConfig, precision: str = "auto") -> None:
         config.encoder_config._attn_implementation = None  # each backbone picks the best that it supports
@@ -33,8 +28,13 @@ class RelationModel(PreTrainedModel):
         self.encoder = AutoModel.from_config(config.encoder_config, trust_remote_code=False)
         if hasattr(self.encoder, "pooler"):
             self.encoder.pooler = None  # no head reads it, and distributed training refuses unused weights
-        self.head = self.build_head(config.encoder_config.hidden_size, len(config.labels), config.head_dropout)
+        self._add_new_layers()
         self.post_init()
+
+    def _add_new_layers(self) -> None:
+        config, width = self.config, self.config.encoder_config.hidden_size
+        self.recurrent = Recurrent(config.recurrent_layer, width) if config.recurrent_layer else None
+        self.head = self.build_head(width, len(config.labels), config.head_dropout)
 
     @classmethod
     def from_encoder(cls, config: RelationConfig, encoder: PreTrainedModel) -> Self:
@@ -45,7 +45,7 @@ class RelationModel(PreTrainedModel):
         for name, buffer in encoder.named_buffers():
             owner, _, leaf = name.rpartition(".")
             setattr(model.encoder.get_submodule(owner), leaf, buffer)
-        model.head = model.build_head(config.encoder_config.hidden_size, len(config.labels), config.head_dropout)
+        model._add_new_layers()
         return model
 
     def build_head(self, hidden_size: int, num_labels: int, dropout: float) -> nn.Module:
@@ -56,24 +56,30 @@ class RelationModel(PreTrainedModel):
         """The starts and ends `[batch, spans]` to pool, from the subject's and object's positions `[batch, 2]`."""
         raise NotImplementedError
 
+    def restrict(self, logits: Tensor, entity_type_ids: Tensor | None) -> Tensor:
+        """The final logits, from the head's."""
+        return logits
+
     def forward(
         self,
         input_ids: Tensor,
         attention_mask: Tensor,
         entity_positions: Tensor,
+        entity_type_ids: Tensor | None = None,
         labels: Tensor | None = None,
         return_dict: bool | None = None,
-    ) -> SequenceClassifierOutput | tuple[Tensor, ...]:
+    ) -> Output:
         starts, ends = self.spans(*entity_positions.unbind(-1))
         columns = torch.arange(input_ids.shape[1], device=input_ids.device)
         inside = (starts[..., None] <= columns) & (columns < ends[..., None])
-        states = self.encode(input_ids, attention_mask, wanted=inside.any(1))
+        wanted = attention_mask.bool() if self.recurrent else inside.any(1)
+        states = self.encode(input_ids, attention_mask, wanted).to(self.dtype)
         with torch.autocast(input_ids.device.type, enabled=False):
+            if self.recurrent:
+                states = self.recurrent(states, attention_mask)
             weights = (inside / (ends - starts)[..., None]).to(self.dtype)
-            logits = self.head(weights @ states.to(self.dtype))
-        loss: Any = None if labels is None else nn.functional.cross_entropy(logits, labels)
-        output = SequenceClassifierOutput(loss=loss, logits=logits)
-        return output.to_tuple() if return_dict is False else output
+            logits = self.restrict(self.head(weights @ states), entity_type_ids)
+        return self.output(logits, labels, return_dict)
 
     def encode(self, input_ids: Tensor, attention_mask: Tensor, wanted: Tensor) -> Tensor:
         """The last hidden states, which hold only where `wanted` is true."""
@@ -92,16 +98,3 @@ class RelationModel(PreTrainedModel):
     def train(self, mode: bool = True) -> Self:
         thaw(self.encoder)  # some optimizers change weights without counting a new version
         return super().train(mode)
-
-    def save_pretrained(self, *args: Any, **kwargs: Any) -> None:
-        """Save with the code, under both auto classes: `register_for_auto_class` keeps only one."""
-
-        def reference(instance: object) -> str:
-            return f"{type(instance).__module__.rpartition('.')[2]}.{type(instance).__name__}"
-
-        self.config.auto_map = {
-            "AutoConfig": reference(self.config),
-            "AutoModel": reference(self),
-            "AutoModelForSequenceClassification": reference(self),
-        }
-        super().save_pretrained(*args, **kwargs)

@@ -35,13 +35,14 @@ def _layer(block: Any, build: Callable[..., Projection], dtype: torch.dtype) -> 
     return _Layer(build(qkv, dtype), build([mix], dtype), build([expand], dtype, gelu=True), build([contract], dtype))
 
 
+def is_bert_shaped(config: Any) -> bool:
+    return config.model_type in _BERT_SHAPED and config.hidden_act == "gelu" and not config.is_decoder
+
+
 def covers(encoder: Any, mask: Tensor) -> bool:
     """Whether the packed path computes just what the backbone would."""
-    config = encoder.config
     return (
-        config.model_type in _BERT_SHAPED
-        and config.hidden_act == "gelu"
-        and not config.is_decoder
+        is_bert_shaped(encoder.config)
         and not (encoder.training and encoder.encoder.layer[0].gradient_checkpointing)
         and not (torch.compiler.is_compiling() or torch.jit.is_tracing())
         # Adapters and quantizers swap these modules, and offloading leaves their weights elsewhere.

@@ -7,10 +7,11 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Any, Self
 
-from transformers import BatchEncoding, PreTrainedTokenizerFast
+from transformers import PreTrainedTokenizerFast
 
 from .markers import STYLES, Style
-from .pairs import Mention, Pair, check_type, parse_pair
+from .pairs import Mention, Pair, check_type
+from .tokenization_pairs import PairTokenizer
 from .truncation import Place, cut_around
 
 PREFIXES = ("none", "pair", "question")
@@ -18,11 +19,9 @@ _ROLES = ("subject", "object")
 _SETTINGS = ("marker_style", "entity_types", "type_words", "pair_prefix", "question")
 _SPECIAL_TOKENS = ("cls_token", "sep_token", "pad_token", "unk_token", "mask_token", "bos_token", "eos_token")
 
-Source = str | Mapping[str, Any]
 
-
-class RelationTokenizer(PreTrainedTokenizerFast):
-    """Turns a record or an inline-marked string into tokens and `entity_positions`.
+class RelationTokenizer(PairTokenizer):
+    """Turns a record or an inline-marked string into tokens, `entity_positions` and `entity_type_ids`.
 
     `entity_positions` has a row for the subject and one for the object: the index of the opening marker, of the
     entity's first token, and one past its last. The sentence is cut at the entities' offsets and each piece is
@@ -36,7 +35,7 @@ class RelationTokenizer(PreTrainedTokenizerFast):
         question: the question, with `{subject}` and `{object}` in it.
     """
 
-    model_input_names = ["input_ids", "attention_mask", "entity_positions"]
+    model_input_names = ["input_ids", "attention_mask", "entity_positions", "entity_type_ids"]
 
     def __init__(
         self,
@@ -54,14 +53,14 @@ class RelationTokenizer(PreTrainedTokenizerFast):
             raise ValueError(f"pair_prefix is {pair_prefix!r}; choose from {', '.join(PREFIXES)}")
         style = STYLES[marker_style]
         self.marker_style = marker_style
-        self.entity_types = sorted(entity_types) if style.untyped else []
+        self.entity_types = sorted(entity_types)
         self.type_words = {**style.type_words, **(type_words or {})}
         self.pair_prefix = pair_prefix
         self.question = question or style.question
         if not all(f"{{{role}}}" in self.question for role in _ROLES):
             raise ValueError("the question must contain {subject} and {object}")
         settings = {name: getattr(self, name) for name in _SETTINGS}
-        super().__init__(**{**kwargs, **settings, "split_special_tokens": True, "padding_side": "right"})
+        super().__init__(**{**kwargs, **settings, "split_special_tokens": True})
         if self.cls_token is None or self.sep_token is None or self.pad_token is None:
             raise ValueError("the backbone's tokenizer lacks a [CLS], [SEP] or padding token: use an encoder")
         if self._style.new_tokens:
@@ -70,50 +69,23 @@ class RelationTokenizer(PreTrainedTokenizerFast):
     @classmethod
     def from_backbone(cls, tokenizer: PreTrainedTokenizerFast, *, max_length: int, **settings: Any) -> Self:
         """Wrap a backbone's tokenizer. `settings` are the class's arguments."""
-        settings |= {name: token for name, token in tokenizer.special_tokens_map.items() if name in _SPECIAL_TOKENS}
+        settings |= _special_tokens(tokenizer)
         return cls(tokenizer_object=tokenizer.backend_tokenizer, model_max_length=max_length, **settings)
 
-    @classmethod
-    def convert_to_native_format(cls, *args: Any, **kwargs: Any) -> dict[str, Any]:
-        """Load `tokenizer.json` whole. A subclass with an `__init__` would get its vocabulary alone."""
-        return PreTrainedTokenizerFast.convert_to_native_format(*args, **kwargs)
+    def description(self) -> dict[str, Any]:
+        """The arguments that build this tokenizer again, around its backend."""
+        settings = {name: getattr(self, name) for name in (*_SETTINGS, "model_max_length")}
+        return settings | _special_tokens(self)
 
-    def __call__(
-        self,
-        text: Source | Sequence[Source] | None = None,
-        *,
-        max_length: int | None = None,
-        padding: bool | str = False,
-        pad_to_multiple_of: int | None = None,
-        return_tensors: str | None = None,
-        **record: Any,
-    ) -> BatchEncoding:
-        """Encode a marked string, a record, a list of either, or a record given as keywords.
-
-        The keywords may hold columns, as `Dataset.map(batched=True)` gives them.
-        """
-        if text is None or "sentence" in record:
-            text = record
-        if isinstance(text, Mapping) and isinstance(text.get("sentence"), list):
-            names = [name for name in ("sentence", "subject_entity", "object_entity") if name in text]
-            text = [dict(zip(names, row, strict=True)) for row in zip(*(text[name] for name in names), strict=True)]
-        batched = not isinstance(text, str | Mapping)
-        pairs = [parse_pair(source) for source in ([text] if isinstance(text, str | Mapping) else text)]
-        max_length = min(max_length or self.model_max_length, self.model_max_length)
-
+    def encode_pairs(self, pairs: Sequence[Pair], max_length: int) -> dict[str, list[Any]]:
         tokens = self._tokenize_pieces({piece for pair in pairs for piece in self._pieces(pair)})
         rows = [self._assemble(pair, tokens, max_length) for pair in pairs]
-        encoded: Any = {
+        type_ids: dict[str | None, int] = {name: index for index, name in enumerate(self.entity_types)}
+        return {
             "input_ids": [ids for ids, _ in rows],
-            "attention_mask": [[1] * len(ids) for ids, _ in rows],
             "entity_positions": [positions for _, positions in rows],
+            "entity_type_ids": [[type_ids.get(mention.type, 0) for mention in pair[1:]] for pair in pairs],
         }
-        if padding:
-            length = max_length if padding == "max_length" else None
-            encoded = self.pad(encoded, padding=padding, max_length=length, pad_to_multiple_of=pad_to_multiple_of)
-        if not batched and return_tensors is None:
-            encoded = {name: column[0] for name, column in encoded.items()}
-        return BatchEncoding(encoded, tensor_type=return_tensors)
 
     @cached_property
     def _style(self) -> Style:
@@ -227,6 +199,10 @@ class RelationTokenizer(PreTrainedTokenizerFast):
         if len(ids) > room:
             ids, places = cut_around(ids, places, room)
         return [*prefix, *ids, self.sep_token_id], [[len(prefix) + index for index in place[:3]] for place in places]
+
+
+def _special_tokens(tokenizer: PreTrainedTokenizerFast) -> dict[str, str]:
+    return {name: token for name, token in tokenizer.special_tokens_map.items() if name in _SPECIAL_TOKENS}
 
 
 def _cuts(pair: Pair) -> list[int]:

@@ -1,4 +1,7 @@
+import json
 import os
+import subprocess
+import sys
 import tempfile
 from functools import cache
 from pathlib import Path
@@ -13,6 +16,7 @@ import pytest  # noqa: E402
 import tiny  # noqa: E402
 from hypothesis import settings  # noqa: E402
 
+from data_scripts import read_records  # noqa: E402
 from klue_re.cli import main  # noqa: E402
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
@@ -72,6 +76,35 @@ def train_flags(backbone, tmp_path):
     """A short run on the sample. Later flags override these."""
     data = ["--train_file", tiny.TRAIN, "--model_name_or_path", backbone(), "--output_dir", tmp_path / "model"]
     return ["train", *data, "--num_train_epochs", "1", "--learning_rate", "5e-3"]
+
+
+_WITHOUT_THE_PACKAGE = """
+import json, sys
+sys.modules.update(dict.fromkeys(["modeling_klue_re", "klue_re", "data_scripts", "datasets", "accelerate"]))
+from transformers import AutoModel, AutoTokenizer, pipeline
+folder, again, rows = sys.argv[1], sys.argv[2], json.load(sys.stdin)
+AutoModel.from_pretrained(folder, trust_remote_code=True).save_pretrained(again)
+AutoTokenizer.from_pretrained(folder, trust_remote_code=True).save_pretrained(again)
+classify = pipeline("text-classification", model=again, trust_remote_code=True)
+print(json.dumps([classify(rows), classify(rows, batch_size=4)]))
+"""
+
+
+@pytest.fixture
+def check_without_the_package(run, tmp_path):
+    """Saves a model again with `transformers` alone, and compares the stock pipeline on it with `predict`."""
+
+    def check(model):
+        command = [sys.executable, "-c", _WITHOUT_THE_PACKAGE, model, tmp_path / "again"]
+        rows = json.dumps(list(read_records(tiny.VALIDATION)))
+        output = subprocess.check_output(command, input=rows, cwd=tmp_path, text=True)
+        expected = [json.loads(line) for line in run("predict", model, tiny.VALIDATION).out.splitlines()]
+        assert len({row["label"] for row in expected}) > 3
+        for results in json.loads(output):
+            assert [row["label"] for row in results] == [row["label"] for row in expected]
+            assert [row["score"] for row in results] == pytest.approx([row["score"] for row in expected], abs=0.01)
+
+    return check
 
 
 @pytest.fixture(scope="session")

@@ -1,8 +1,6 @@
 import copy
 import json
 import shutil
-import subprocess
-import sys
 
 import pytest
 import torch
@@ -118,27 +116,8 @@ def test_dropout_keeps_its_rate_and_the_mean():
     assert dropped.mean() == pytest.approx(1, abs=0.003)
 
 
-_WITHOUT_THE_PACKAGE = """
-import json, sys
-sys.modules.update(dict.fromkeys(["modeling_klue_re", "klue_re", "data_scripts", "datasets", "accelerate"]))
-from transformers import AutoModel, AutoTokenizer, pipeline
-folder, again, rows = sys.argv[1], sys.argv[2], json.load(sys.stdin)
-AutoModel.from_pretrained(folder, trust_remote_code=True).save_pretrained(again)
-AutoTokenizer.from_pretrained(folder, trust_remote_code=True).save_pretrained(again)
-classify = pipeline("text-classification", model=again, trust_remote_code=True)
-print(json.dumps([classify(rows), classify(rows, batch_size=4)]))
-"""
-
-
-def test_stock_pipeline_agrees_with_predict_without_the_package(trained, tmp_path, run):
-    command = [sys.executable, "-c", _WITHOUT_THE_PACKAGE, trained, tmp_path / "again"]
-    rows = json.dumps(list(read_records(VALIDATION)))
-    output = subprocess.run(command, input=rows, cwd=tmp_path, text=True, stdout=subprocess.PIPE, check=True).stdout
-    expected = [json.loads(line) for line in run("predict", trained, VALIDATION).out.splitlines()]
-    assert len({row["label"] for row in expected}) > 3
-    for results in json.loads(output):
-        assert [row["label"] for row in results] == [row["label"] for row in expected]
-        assert [row["score"] for row in results] == pytest.approx([row["score"] for row in expected], abs=0.01)
+def test_stock_pipeline_agrees_with_predict_without_the_package(trained, check_without_the_package):
+    check_without_the_package(trained)
 
 
 def test_importing_the_package_makes_remote_code_needless(trained):

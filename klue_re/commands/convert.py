@@ -1,6 +1,5 @@
 """Print any supported file as clean JSON Lines."""
 
-import json
 import shutil
 import sys
 from argparse import ArgumentParser
@@ -9,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryFile
 
 from data_scripts import read_records
-from data_scripts.output import check_output, whole_file
+from data_scripts.output import check_output, json_line, whole_file
 
 from ..progress import progress
 from .options import add_read_options, read_options
@@ -23,7 +22,7 @@ def main(argv: Sequence[str], prog: str) -> None:
     args = parser.parse_args(argv)
 
     records = progress(read_records(args.input, read_options(args)), "reading")
-    lines = (json.dumps(record, ensure_ascii=False) + "\n" for record in records)
+    lines = map(json_line, records)
     if args.output_file:
         check_output(args.output_file, [args.input, args.label_order])
         with whole_file(args.output_file) as file:

@@ -5,7 +5,7 @@ from argparse import ArgumentParser
 from collections.abc import Sequence
 from pathlib import Path
 
-from data_scripts import InputError, read_records
+from data_scripts import read_records
 from data_scripts.output import check_output
 from data_scripts.predictions import SUFFIXES, write_json_lines, write_predictions
 
@@ -34,9 +34,7 @@ def main(argv: Sequence[str], prog: str) -> None:
     options = read_options(args)
     path = args.output_dir / "predictions.jsonl" if args.output_dir else args.output_file
     if path:
-        check_output(path, [args.input, args.label_order])
-        if path.suffix.lower() not in SUFFIXES:
-            raise InputError(f"--output_file must end in {' or '.join(SUFFIXES)}, and {path} does not")
+        check_output(path, [args.input, args.label_order], SUFFIXES)
 
     from ..prediction import Predictor
 

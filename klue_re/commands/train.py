@@ -1,68 +1,69 @@
 """Train a model. Give a recipe, flags, or a recipe and flags that override it. With neither, run the quick start."""
 
-import json
-import sys
+import logging
 from argparse import ArgumentParser
 from collections.abc import Sequence
-from contextlib import redirect_stdout
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 from data_scripts import InputError
-from data_scripts.errors import suggest
 
 from ..recipes import recipe_flags
 from ..training.settings import Settings
 from .options import add_negative_label, add_read_options, key_and_value, read_options
+from .trainer_options import EPILOG, results_on_stdout, training_arguments
 
-_EPILOG = "Any flag of transformers.TrainingArguments works too, such as --output_dir, --learning_rate and --seed."
+logger = logging.getLogger(__name__)
 
 
 def main(argv: Sequence[str], prog: str) -> None:
     settings, arguments = parse(argv, prog)
+    members = {Path(name).stem: parse([name, *as_flags(argv)], prog) for name in settings.members}
+    if len(members) < len(settings.members):
+        raise InputError("two of --members have the same name, and each needs a folder of its own")
+    hub = arguments.take_hub_settings()
+    for _, member_arguments in members.values():
+        member_arguments.take_hub_settings()
 
+    from ..publishing import publish
+    from ..training.committee import train_committee
     from ..training.run import train
 
-    with redirect_stdout(sys.stderr):  # `Trainer` prints its logs
-        scores = train(settings, arguments)
-    if arguments.process_index == 0:
-        print(json.dumps(scores))
+    with results_on_stdout(arguments) as results:
+        if members or settings.num_folds:
+            results |= train_committee(settings, arguments, members)
+        else:
+            results |= train(settings, arguments)
+        if hub and arguments.process_index == 0:
+            folder = Path(arguments.output_dir)
+            logger.info(f"Published at {publish(folder, hub.pop('repo_id') or folder.resolve().name, **hub)}")
+
+
+def as_flags(argv: Sequence[str]) -> list[str]:
+    """With a leading recipe spelled out."""
+    argv = list(argv) or ["quickstart"]
+    return argv if argv[0].startswith("-") else [*recipe_flags(argv[0]), *argv[1:]]
 
 
 def parse(argv: Sequence[str], prog: str = "klue-re train") -> tuple[Settings, Any]:
     """Our settings, and the `TrainingArguments`."""
-    parser = _parser(prog)
-    argv = list(argv) or ["quickstart"]
-    flags = argv if argv[0].startswith("-") else [*recipe_flags(argv[0]), *argv[1:]]
-    own, rest = parser.parse_known_args(flags)
+    parser = settings_parser(prog)
+    own, rest = parser.parse_known_args(as_flags(argv))
     own.read_options, own.type_words = read_options(own), dict(own.type_words)
     settings = Settings(**{field.name: getattr(own, field.name) for field in fields(Settings)})
-
-    from transformers import HfArgumentParser
-
-    from ..training.arguments import RelationTrainingArguments
-
-    stock = HfArgumentParser(RelationTrainingArguments, prog=prog, usage=parser.usage, allow_abbrev=False)  # type: ignore[arg-type]
-    values, unknown = stock.parse_known_args(rest)
-    if unknown:
-        flag = unknown[0].partition("=")[0]
-        known = [*parser._option_string_actions, *stock._option_string_actions]
-        raise InputError(f"unknown option {flag}{suggest(flag, known)}")
-    try:
-        return settings, RelationTrainingArguments(**vars(values))
-    except ValueError as error:
-        raise InputError(str(error)) from None
+    return settings, training_arguments(rest, parser)
 
 
-def _parser(prog: str) -> ArgumentParser:
+def settings_parser(prog: str) -> ArgumentParser:
     usage = f"{prog} [RECIPE] [--flag value ...]"
-    parser = ArgumentParser(prog, usage, description=__doc__, epilog=_EPILOG, allow_abbrev=False)
+    parser = ArgumentParser(prog, usage, description=__doc__, epilog=EPILOG, allow_abbrev=False)
     kinds: dict[object, dict[str, Any]] = {
         bool: {"action": "store_true"},
         int | None: {"type": int, "metavar": "N"},
         float: {"type": float, "metavar": "X"},
         Path | None: {"type": Path, "metavar": "FILE"},
+        list[str]: {"nargs": "+", "metavar": "RECIPE", "default": []},
         dict[str, str]: {"type": key_and_value, "nargs": "+", "metavar": "KEY=VALUE", "default": []},
     }
     for field in fields(Settings):

@@ -1,10 +1,11 @@
 """Puts a model and its tokenizer together, from a backbone or from a trained model."""
 
+from collections import defaultdict
 from typing import Any
 
 from data_scripts import InputError
 from data_scripts.errors import suggest
-from modeling_klue_re import ARCHITECTURES, RelationModel, RelationTokenizer
+from modeling_klue_re import ARCHITECTURES, EnsembleModel, RelationModel, RelationTokenizer
 from modeling_klue_re.markers import STYLES
 
 from .data import Corpus
@@ -17,8 +18,10 @@ _ATTENTION_DROPOUT_KEYS = ("attention_probs_dropout_prob", "attention_dropout")
 
 def resolve_design(settings: Settings, start: Any, start_tokenizer: Any) -> tuple[str, dict[str, Any]]:
     """The architecture and the tokenizer's settings: as given, else as in a trained starting point, else defaults."""
+    if isinstance(start, EnsembleModel):
+        raise InputError("an ensemble cannot be trained further: start from a member, or use klue-re distill")
     architecture = settings.architecture or next(
-        (name for name, model_class in ARCHITECTURES.items() if isinstance(start, model_class)), "rbert"
+        (name for name, model_class in ARCHITECTURES.items() if type(start) is model_class), "rbert"
     )
     marking: dict[str, Any] = {"marker_style": "typed_punctuation", "pair_prefix": "none"}
     if isinstance(start_tokenizer, RelationTokenizer):
@@ -43,14 +46,20 @@ def resolve_design(settings: Settings, start: Any, start_tokenizer: Any) -> tupl
     return architecture, marking
 
 
+def reads_types(architecture: str, marking: dict[str, Any]) -> bool:
+    return architecture == "recent" or STYLES[marking["marker_style"]].untyped is not None
+
+
 def assemble(
     settings: Settings, corpus: Corpus, start: Any, start_tokenizer: Any
 ) -> tuple[RelationModel, RelationTokenizer]:
     architecture, marking = resolve_design(settings, start, start_tokenizer)
     encoder = start.encoder if isinstance(start, RelationModel) else start
+    types = corpus.entity_types if reads_types(architecture, marking) else []
+    recurrent_layer = settings.recurrent_layer or getattr(start.config, "recurrent_layer", None)
     try:
         tokenizer = RelationTokenizer.from_backbone(
-            start_tokenizer, max_length=_max_length(settings, encoder), entity_types=corpus.entity_types, **marking
+            start_tokenizer, max_length=longest_input(encoder, settings.max_length), entity_types=types, **marking
         )
     except ValueError as error:
         raise InputError(str(error)) from None
@@ -67,20 +76,41 @@ def assemble(
         label2id={label: index for index, label in enumerate(corpus.labels)},
         negative_label=corpus.negative_label,
         head_dropout=settings.head_dropout,
+        recurrent_layer=None if recurrent_layer == "none" else recurrent_layer,
         **{f"{name}_token_id": getattr(tokenizer, f"{name}_token_id") for name in ("pad", "bos", "eos")},
     )
+    if architecture == "recent":
+        config.allowed_labels = _allowed_labels(corpus)
     model = model_class.from_encoder(config, encoder)
+    if config.recurrent_layer == getattr(start.config, "recurrent_layer", "new"):
+        model.recurrent = start.recurrent
     if type(start) is model_class:
         _inherit_head(model, start)
     return model, tokenizer
 
 
-def _max_length(settings: Settings, encoder: Any) -> int:
+def longest_input(encoder: Any, wanted: int | None = None) -> int:
+    """`wanted` tokens, or by default all that the encoder takes, up to 512."""
     unused = getattr(getattr(encoder, "embeddings", None), "padding_idx", -1) + 1  # RoBERTa skips the first positions
     limit = getattr(encoder.config, "max_position_embeddings", _LONGEST_DEFAULT) - unused
-    if settings.max_length is not None and not _SHORTEST <= settings.max_length <= limit:
+    if wanted is not None and not _SHORTEST <= wanted <= limit:
         raise InputError(f"--max_length must be from {_SHORTEST} to {limit}, the most that this backbone takes")
-    return settings.max_length or min(limit, _LONGEST_DEFAULT)
+    return wanted or min(limit, _LONGEST_DEFAULT)
+
+
+def _allowed_labels(corpus: Corpus) -> list[list[list[int]]]:
+    """The relations that training shows for each pair of types. A pair that it never shows may have any."""
+    if not corpus.entity_types or corpus.negative_label is None:
+        raise InputError("--architecture recent needs entity types in the data, and a negative label")
+    seen: dict[tuple[str | None, ...], set[str | None]] = defaultdict(set)
+    for record in corpus.train:
+        seen[record["subject_entity"]["type"], record["object_entity"]["type"]].add(record["label"])
+    relations = {index: label for index, label in enumerate(corpus.labels) if label != corpus.negative_label}
+
+    def allowed(*types: str) -> list[int]:
+        return [index for index, label in relations.items() if types not in seen or label in seen[types]]
+
+    return [[allowed(subject, object_) for object_ in corpus.entity_types] for subject in corpus.entity_types]
 
 
 def _inherit_head(model: RelationModel, start: RelationModel) -> None:

@@ -22,11 +22,15 @@ class Examples(Dataset[dict[str, Any]]):
 
     def __init__(self, records: Sequence[Record], tokenizer: RelationTokenizer, labels: Sequence[str]) -> None:
         self.ids: list[np.ndarray] = []
-        self.positions = np.empty((len(records), 2, 3), dtype=np.int32)
+        self.fixed: dict[str, np.ndarray] = {
+            "entity_positions": np.empty((len(records), 2, 3), dtype=np.int32),
+            "entity_type_ids": np.empty((len(records), 2), dtype=np.int32),
+        }
         for start in progress(range(0, len(records), _CHUNK), "tokenizing", unit_scale=_CHUNK):
             encoded = tokenizer(records[start : start + _CHUNK])
             self.ids += [np.array(ids, dtype=np.int32) for ids in encoded["input_ids"]]
-            self.positions[start : start + _CHUNK] = encoded["entity_positions"]
+            for name, column in self.fixed.items():
+                column[start : start + _CHUNK] = encoded[name]
         self.lengths = np.array([len(ids) for ids in self.ids])
         index = {label: number for number, label in enumerate(labels)}
         self.labels = np.array([index[record["label"] or ""] for record in records])
@@ -38,7 +42,7 @@ class Examples(Dataset[dict[str, Any]]):
         return {
             "input_ids": self.ids[index].tolist(),
             "attention_mask": [1] * len(self.ids[index]),
-            "entity_positions": self.positions[index].tolist(),
+            **{name: column[index].tolist() for name, column in self.fixed.items()},
             "labels": IGNORED if index == FILLER else int(self.labels[index]),
         }
 

@@ -2,7 +2,6 @@
 
 import json
 import logging
-import random
 from collections.abc import Sequence
 from dataclasses import dataclass
 from hashlib import sha256
@@ -14,11 +13,9 @@ from modeling_klue_re.pairs import check_types
 
 from ..progress import progress
 from .settings import Settings
+from .splits import hold_out, not_derived_from
 
 logger = logging.getLogger(__name__)
-
-# Fixed, so that runs with different seeds are scored on the same rows.
-_HOLD_OUT_SEED = 0
 
 
 @dataclass(frozen=True)
@@ -29,16 +26,17 @@ class Corpus:
     negative_label: str | None
     entity_types: list[str]
     held_out: bool
+    unlabelled: list[Record]
 
     def digest(self) -> str:
         digest = sha256(repr((self.labels, len(self.train))).encode())
-        for record in (*self.train, *self.validation):
+        for record in (*self.train, *self.validation, *self.unlabelled):
             digest.update(json.dumps(record).encode())
         return digest.hexdigest()
 
 
 def load_corpus(settings: Settings, *, typed: bool) -> Corpus:
-    """`typed` says whether the marker style reads entity types."""
+    """`typed` says whether the model reads entity types. With folds, nothing is held out here."""
     options = settings.read_options
     source, validation_source = (
         (settings.train_file, None)
@@ -64,20 +62,15 @@ def load_corpus(settings: Settings, *, typed: bool) -> Corpus:
         train = list(read_records(source, options, labels="required", check=check))  # again, to name the rows
     if validation_source := settings.validation_file or validation_source:
         validation = list(read_records(validation_source, options, labels="required", check=check))
+        train = not_derived_from(train, validation)
         _warn_of_overlap(train, validation, str(validation_source))
+    elif settings.num_folds:
+        validation = []
     else:
         train, validation = hold_out(train, settings.validation_share)
-    return Corpus(train, validation, labels, negative_label, types, held_out=not validation_source)
-
-
-def hold_out(records: Sequence[Record], share: float) -> tuple[list[Record], list[Record]]:
-    """Split by sentence: a sentence's other pairs would give its labels away."""
-    sentences = sorted({record["sentence"] for record in records})
-    if len(sentences) < 2:
-        raise InputError("all rows share one sentence, so none can be held out: give --validation_file")
-    count = min(max(round(share * len(sentences)), 1), len(sentences) - 1)
-    held = set(random.Random(_HOLD_OUT_SEED).sample(sentences, count))
-    return [row for row in records if row["sentence"] not in held], [row for row in records if row["sentence"] in held]
+    extra = settings.unlabelled_file
+    unlabelled = list(read_records(extra, options, labels="ignored", check=check)) if extra else []
+    return Corpus(train, validation, labels, negative_label, types, not validation_source, unlabelled)
 
 
 def _types(record: Record) -> tuple[str | None, str | None]:

@@ -1,13 +1,20 @@
-"""Focal loss, of which cross-entropy is the case `gamma=0`."""
+"""Focal loss, of which cross-entropy is the case `gamma=0`, and its blend with a teacher's probabilities."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
 IGNORED = -100
+
+
+class Taught(NamedTuple):
+    """A batch's labels, with a teacher's probabilities."""
+
+    labels: Tensor
+    teacher: Tensor
 
 
 @dataclass(frozen=True)
@@ -17,8 +24,13 @@ class FocalLoss:
     gamma: float = 0.0
     smoothing: float = 0.0
     class_weights: Tensor | None = None
+    teacher_weight: float = 0.0
+    temperature: float = 1.0
 
-    def __call__(self, outputs: Any, labels: Tensor, num_items_in_batch: Tensor | int | None = None) -> Tensor:
+    def __call__(
+        self, outputs: Any, targets: Tensor | Taught, num_items_in_batch: Tensor | int | None = None
+    ) -> Tensor:
+        labels, teacher = targets if isinstance(targets, Taught) else (targets, None)
         logits, counted = outputs["logits"].float(), labels != IGNORED
         labels = labels * counted
         losses = functional.cross_entropy(logits, labels, reduction="none", label_smoothing=self.smoothing)
@@ -27,8 +39,13 @@ class FocalLoss:
             losses = losses * doubt.clamp(min=1e-12) ** self.gamma  # below 1, the power's slope at 0 is infinite
         if self.class_weights is not None:
             losses = losses * self.class_weights.to(losses.device)[labels]
+        if teacher is not None:
+            softened = functional.normalize(teacher ** (1 / self.temperature), p=1)
+            gap = functional.kl_div((logits / self.temperature).log_softmax(-1), softened, reduction="none").sum(-1)
+            losses = losses.lerp(gap * self.temperature**2, self.teacher_weight)
         # Dividing by the rows of the whole step makes accumulation and several processes agree with one batch.
-        return (losses * counted).sum() / (counted.sum() if num_items_in_batch is None else num_items_in_batch)
+        rows = torch.as_tensor(counted.sum() if num_items_in_batch is None else num_items_in_batch)
+        return (losses * counted).sum() / rows.clamp(min=1)
 
 
 def balanced_weights(labels: Tensor, num_labels: int) -> Tensor:

@@ -3,7 +3,7 @@
 import json
 import re
 import shutil
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 from zipfile import is_zipfile
@@ -14,11 +14,22 @@ from data_scripts.output import whole_file
 _SUMMARY = "training_run.json"
 _UNFINISHED = "unfinished_run.json"
 _STAGE = ".saving"
+_RUN_OWNED = re.compile(r"(checkpoint|fold)-\d+")
 _OVERWRITABLE = ("config.json", "tokenizer*.json", "*.safetensors", "*.py", "checkpoint-*")
 
 
 def read_summary(folder: Path) -> dict[str, Any]:
     return _read_json(folder / _SUMMARY) or {}
+
+
+def check_apart(output_dir: Path, models: Iterable[str | None]) -> None:
+    """Refuse to save over a model that the command reads."""
+    for model in (Path(name) for name in models if name and Path(name).exists()):
+        place, output = model.resolve(), output_dir.resolve()
+        if place == output or (
+            place.is_relative_to(output) and _RUN_OWNED.fullmatch(place.relative_to(output).parts[0])
+        ):
+            raise InputError(f"--output_dir {output_dir} holds {model}, which this command reads: choose another")
 
 
 class RunFolder:
@@ -32,13 +43,13 @@ class RunFolder:
         """The summary, if this very run has finished here."""
         summary = read_summary(self.path)
         finished = (self.path / "config.json").is_file() and summary.get("identity") == self.identity
-        return summary if finished and not self._is_under_way() else None
+        return summary if finished and not self.is_under_way() else None
 
     def check(self, *, overwrite: bool) -> None:
         """Refuse to destroy another run's work."""
         if self.path.exists() and not self.path.is_dir():
             raise InputError(f"--output_dir {self.path} is a file")
-        if overwrite or self._is_under_way():
+        if overwrite or self.is_under_way():
             return
         advice = "Choose another --output_dir, or replace it with --overwrite_output_dir"
         if (self.path / "config.json").is_file():
@@ -52,7 +63,7 @@ class RunFolder:
 
     def begin(self, keep: Path | None = None) -> None:
         """Clear away half-written checkpoints, and those of another run except `keep`."""
-        under_way = self._is_under_way()
+        under_way = self.is_under_way()
         for checkpoint in self._checkpoints():
             if not (under_way and _is_whole(checkpoint)) and not (keep and checkpoint.samefile(keep)):
                 shutil.rmtree(checkpoint)
@@ -68,7 +79,8 @@ class RunFolder:
         model.save_pretrained(stage)
         tokenizer.save_pretrained(stage)
         _write_json(stage / _SUMMARY, {**summary, "identity": self.identity})
-        (self.path / "config.json").unlink(missing_ok=True)
+        for replaced in self.path / "config.json", self.path / "tokenizer_members.json":
+            replaced.unlink(missing_ok=True)
         for file in sorted(stage.iterdir(), key=lambda file: file.name == "config.json"):
             file.replace(self.path / file.name)
         stage.rmdir()
@@ -78,7 +90,7 @@ class RunFolder:
         for checkpoint in self._checkpoints():
             shutil.rmtree(checkpoint)
 
-    def _is_under_way(self) -> bool:
+    def is_under_way(self) -> bool:
         return _read_json(self.path / _UNFINISHED) == self.identity
 
     def _checkpoints(self) -> list[Path]:

@@ -7,6 +7,8 @@ from typing import Any
 from data_scripts import InputError, ReadOptions
 from data_scripts.labels import NO_RELATION
 
+SMALL_BACKBONE = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+
 
 def _flag(default: Any, help: str, *choices: str) -> Any:
     return field(default=default, metadata={"help": help, **({"choices": choices} if choices else {})})
@@ -19,12 +21,17 @@ class Settings:
     dataset_name: str | None = _flag(None, "a data set on the Hub, or sample for the bundled one")
     dataset_config_name: str | None = _flag(None, "that data set's configuration")
     validation_share: float = _flag(0.1, "the share of sentences to hold out when there is no validation data")
+    num_folds: int | None = _flag(None, "train this many models on stratified folds, and save their vote")
+    members: list[str] = field(
+        default_factory=list, metadata={"help": "train each of these recipes, and save their vote"}
+    )
     read_options: ReadOptions = field(default_factory=ReadOptions)
     negative_label: str = NO_RELATION
 
     # Where these are None, a trained starting point keeps its own.
     model_name_or_path: str = _flag("FacebookAI/xlm-roberta-base", "an encoder, or a model trained by klue-re")
-    architecture: str | None = _flag(None, "rbert (default), entity_first or concat")
+    architecture: str | None = _flag(None, "rbert (default), entity_first, concat or recent")
+    recurrent_layer: str | None = _flag(None, "a bidirectional layer before the head", "none", "gru", "lstm")
     marker_style: str | None = _flag(
         None,
         "none, entity_marker, punctuation, entity_replacement, typed_marker, typed_punctuation (default) "
@@ -43,6 +50,11 @@ class Settings:
     optimizer: str = _flag("adamw", "adamw follows --optim", "adamw", "adamp")
     early_stopping_patience: int | None = _flag(None, "stop after this many evaluations without a better score")
 
+    teacher: str | None = _flag(None, "a trained model or ensemble to imitate")
+    teacher_weight: float = _flag(0.7, "the teacher's share of the loss")
+    teacher_temperature: float = _flag(2.0, "softens the teacher's probabilities")
+    unlabelled_file: Path | None = _flag(None, "more rows, for the teacher to label")
+
     overwrite_output_dir: bool = _flag(False, "replace another run's model or checkpoints")
     keep_checkpoints: bool = _flag(False, "keep the checkpoints once the model is saved")
 
@@ -52,5 +64,11 @@ class Settings:
         for name in ("validation_share", "head_dropout", "attention_dropout"):
             if not 0 <= getattr(self, name) < 1:
                 raise InputError(f"--{name} must be at least 0 and below 1")
+        if self.num_folds is not None and self.num_folds < 2:
+            raise InputError("--num_folds must be at least 2")
+        if not (0 <= self.teacher_weight <= 1 and self.teacher_temperature > 0):
+            raise InputError("--teacher_weight must be from 0 to 1, and --teacher_temperature above 0")
+        if self.unlabelled_file and not self.teacher:
+            raise InputError("--unlabelled_file needs a teacher: use klue-re distill")
         if self.focal_gamma < 0:
             raise InputError("--focal_gamma must not be negative")

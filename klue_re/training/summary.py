@@ -5,13 +5,19 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from modeling_klue_re import RelationModel, RelationTokenizer
-
 from .data import Corpus
 from .settings import Settings
 
 # Settings that leave the weights alone. The data counts by its content, wherever it lies.
-_INCIDENTAL = ("train_file", "validation_file", "read_options", "overwrite_output_dir", "keep_checkpoints")
+_INCIDENTAL = (
+    "train_file",
+    "validation_file",
+    "unlabelled_file",
+    "members",
+    "read_options",
+    "overwrite_output_dir",
+    "keep_checkpoints",
+)
 _DECISIVE = (
     "num_train_epochs",
     "max_steps",
@@ -47,6 +53,8 @@ _ON_CARD = (
     "focal_gamma",
     "class_weights",
     "label_smoothing_factor",
+    "teacher_weight",
+    "teacher_temperature",
     "optimizer",
     "learning_rate",
     "lr_scheduler_type",
@@ -60,28 +68,39 @@ _ON_CARD = (
 
 def identity(settings: Settings, args: Any, corpus: Corpus) -> dict[str, Any]:
     own = {name: value for name, value in asdict(settings).items() if name not in _INCIDENTAL}
+    return own | arguments_identity(args) | {"data": corpus.digest()}
+
+
+def arguments_identity(args: Any) -> dict[str, Any]:
     stock = args.to_dict()
-    facts = {"data": corpus.digest(), "processes": args.world_size, "precision": args.precision}
-    return own | {name: stock[name] for name in _DECISIVE} | facts
+    return {name: stock[name] for name in _DECISIVE} | {"processes": args.world_size, "precision": args.precision}
 
 
-def summarize(
-    settings: Settings, args: Any, corpus: Corpus, model: RelationModel, tokenizer: RelationTokenizer
-) -> dict[str, Any]:
-    given = identity(settings, args, corpus)
-    unused = {"focal_gamma": settings.loss != "focal", "num_train_epochs": args.max_steps > 0}
+def data_facts(settings: Settings, corpus: Corpus) -> dict[str, Any]:
     korean = sum(bool(re.search("[가-힣]", record["sentence"])) for record in corpus.train)
+    is_named = not settings.train_file and settings.dataset_name != "sample"
     return {
-        "base_model": _hub_name(settings.model_name_or_path),
-        "dataset": None
-        if settings.train_file or settings.dataset_name == "sample"
-        else _hub_name(settings.dataset_name),
+        "dataset": _hub_name(settings.dataset_name) if is_named else None,
         "korean": 2 * korean > len(corpus.train),
         "train_rows": len(corpus.train),
         "validation_rows": len(corpus.validation),
-        "held_out": corpus.held_out,
+    }
+
+
+def summarize(settings: Settings, args: Any, corpus: Corpus, model: Any, tokenizer: Any) -> dict[str, Any]:
+    given = identity(settings, args, corpus)
+    unused = {
+        "focal_gamma": settings.loss != "focal",
+        "num_train_epochs": args.max_steps > 0,
+        **dict.fromkeys(("teacher_weight", "teacher_temperature"), not settings.teacher),
+    }
+    origin = "held out of the training data by sentence" if corpus.held_out else "of validation data"
+    return data_facts(settings, corpus) | {
+        "base_model": _hub_name(settings.model_name_or_path),
+        "scored_on": f"{origin}, which also chose the checkpoint",
         "card_settings": {
             "architecture": model.config.model_type.removeprefix("klue_re_"),
+            **({"recurrent_layer": model.config.recurrent_layer} if model.recurrent else {}),
             "marker_style": tokenizer.marker_style,
             "pair_prefix": tokenizer.pair_prefix,
             "max_length": tokenizer.model_max_length,

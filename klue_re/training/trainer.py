@@ -1,12 +1,12 @@
 """The stock `Trainer`, set up for relation extraction."""
 
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import numpy as np
 import torch
 from torch.utils.data import Sampler
-from transformers import DataCollatorWithPadding, EarlyStoppingCallback, EvalPrediction, Trainer, TrainerCallback
+from transformers import DataCollatorWithPadding, EarlyStoppingCallback, EvalPrediction
 
 from data_scripts import InputError
 from data_scripts.scoring import relation_scores
@@ -14,12 +14,13 @@ from modeling_klue_re import RelationModel, RelationTokenizer
 
 from .adamp import AdamP
 from .batches import Examples, StepSampler
-from .losses import FocalLoss, balanced_weights
+from .losses import FocalLoss, Taught, balanced_weights
+from .resumable import ResumableTrainer
 from .settings import Settings
 from .vocabulary import active_vocabulary
 
 
-class RelationTrainer(Trainer):
+class RelationTrainer(ResumableTrainer):
     def __init__(
         self,
         model: RelationModel,
@@ -29,16 +30,11 @@ class RelationTrainer(Trainer):
         train: Examples,
         validation: Examples,
     ) -> None:
+        args.remove_unused_columns = False  # the teacher's probabilities are no input of the model
         self.examples = train
         labels, negative = model.config.labels, model.config.negative_label
         self.negative = None if negative is None else labels.index(negative)
-        weights = balanced_weights(torch.from_numpy(train.labels), len(labels))
-        loss = FocalLoss(
-            gamma=settings.focal_gamma if settings.loss == "focal" else 0.0,
-            smoothing=args.label_smoothing_factor,
-            class_weights=weights if settings.class_weights == "balanced" else None,
-        )
-        adam = {"lr": args.learning_rate, "betas": (args.adam_beta1, args.adam_beta2), "eps": args.adam_epsilon}
+        self.settings = settings
         patience = settings.early_stopping_patience
         super().__init__(
             model,
@@ -47,22 +43,44 @@ class RelationTrainer(Trainer):
             train_dataset=train,
             eval_dataset=validation,
             processing_class=tokenizer,
-            compute_loss_func=loss,
             compute_metrics=self._scores,
-            callbacks=[SaveEachEvaluation(), *([EarlyStoppingCallback(patience)] if patience else [])],
-            optimizer_cls_and_kwargs=(AdamP, adam) if settings.optimizer == "adamp" else None,
+            callbacks=[EarlyStoppingCallback(patience)] if patience else [],
         )
+        self.class_weights = balanced_weights(torch.from_numpy(train.labels), len(labels))
+        self._follow_arguments()
+
+    def _hp_search_setup(self, trial: Any) -> None:
+        super()._hp_search_setup(trial)
+        self._follow_arguments()
+
+    def _follow_arguments(self) -> None:
+        """Set what depends on `args`, which a search changes between trials."""
+        settings, args = self.settings, self.args
+        self._train_batch_size = args.train_batch_size
+        self.compute_loss_func = FocalLoss(
+            gamma=settings.focal_gamma if settings.loss == "focal" else 0.0,
+            smoothing=args.label_smoothing_factor,
+            class_weights=self.class_weights if settings.class_weights == "balanced" else None,
+            teacher_weight=settings.teacher_weight,
+            temperature=settings.teacher_temperature,
+        )
+        adam = {"lr": args.learning_rate, "betas": (args.adam_beta1, args.adam_beta2), "eps": args.adam_epsilon}
+        self.optimizer_cls_and_kwargs = (AdamP, adam) if settings.optimizer == "adamp" else None
 
     def train(self, *args: Any, **kwargs: Any) -> Any:
-        model: Any = self.model
-        ids = torch.from_numpy(np.unique(np.concatenate(self.examples.ids))).long()
-        sharded = self.is_fsdp_enabled or self.is_deepspeed_enabled
-        with nullcontext() if sharded else active_vocabulary(model.encoder, ids):
+        searching = self.model_init is not None  # it makes its own models
+        with nullcontext() if searching else self.active_vocabulary(self.model):
             return super().train(*args, **kwargs)
 
-    def _run_epoch(self, *args: Any, **kwargs: Any) -> None:
-        if not self.control.should_training_stop:  # a checkpoint that was saved at the last step has nothing left to do
-            super()._run_epoch(*args, **kwargs)
+    def active_vocabulary(self, model: Any) -> AbstractContextManager[None]:
+        if self.is_fsdp_enabled or self.is_deepspeed_enabled:
+            return nullcontext()
+        return active_vocabulary(model.encoder, torch.from_numpy(np.unique(np.concatenate(self.examples.ids))).long())
+
+    def compute_loss(self, model: Any, inputs: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
+        if "teacher" in inputs:
+            inputs["labels"] = Taught(inputs["labels"], inputs.pop("teacher"))
+        return super().compute_loss(model, inputs, *args, **kwargs)
 
     def _get_train_sampler(self, train_dataset: Any = None) -> Sampler[int] | None:
         args = self.args
@@ -82,25 +100,3 @@ class RelationTrainer(Trainer):
         if np.isnan(probabilities).any():
             raise InputError("training diverged: the model's outputs are not numbers. Lower --learning_rate")
         return relation_scores(prediction.label_ids, probabilities.argmax(1), probabilities, self.negative)
-
-
-class SaveEachEvaluation(TrainerCallback):
-    """Evaluates, then saves, at most once a step.
-
-    Any evaluated step can then be the best checkpoint, and no checkpoint precedes its own step's evaluation, which a
-    resumed run would miss.
-    """
-
-    def on_step_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
-        if state.epoch.is_integer() or control.should_training_stop:
-            control.should_evaluate |= args.eval_strategy == "epoch" and args.eval_delay <= state.epoch
-            control.should_save |= args.save_strategy == "epoch"
-        control.should_save |= control.should_evaluate and args.save_strategy != "no"
-
-    def on_train_begin(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
-        saved = state.stateful_callbacks.get("TrainerControl", {}).get("args", {})
-        control.should_training_stop = bool(state.global_step and saved.get("should_training_stop"))
-        control.should_evaluate = control.should_save = False
-
-    def on_epoch_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
-        control.should_evaluate = control.should_save = False

@@ -1,0 +1,65 @@
+"""Masked-language-model training on the task's own text, which yields a backbone."""
+
+import logging
+import random
+from collections.abc import Sequence
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+from transformers import AutoModelForMaskedLM, DataCollatorForLanguageModeling, set_seed
+
+from data_scripts import InputError
+
+from ..loading import load_pretrained
+from .assembly import longest_input
+from .losses import IGNORED, FocalLoss
+from .resumable import ResumableTrainer
+from .run_folder import RunFolder, check_apart
+from .summary import arguments_identity
+
+logger = logging.getLogger(__name__)
+
+_HELD_OUT_SHARE, _MOST_HELD_OUT = 0.05, 1000
+
+
+class _MaskedTrainer(ResumableTrainer):
+    def compute_loss(self, model: Any, inputs: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
+        """Only masked positions reach the head, which for a multilingual vocabulary costs more than the encoder."""
+        masked = inputs["labels"] != IGNORED
+
+        def keep_masked(_module: Any, _inputs: Any, output: Any) -> None:
+            output.last_hidden_state = output.last_hidden_state[masked]
+
+        backbone: Any = self.model
+        with backbone.base_model.register_forward_hook(keep_masked):
+            return super().compute_loss(model, {**inputs, "labels": inputs["labels"][masked]}, *args, **kwargs)
+
+
+def pretrain(name: str, texts: Sequence[str], args: Any, *, mask_share: float, overwrite: bool) -> dict[str, float]:
+    """Train or resume, and return the loss on held-out texts."""
+    texts = sorted(set(texts))
+    if len(texts) < 2:
+        raise InputError("pretraining needs at least two different sentences")
+    check_apart(Path(args.output_dir), [name])
+    data = sha256("\0".join(texts).encode()).hexdigest()
+    folder = RunFolder(
+        Path(args.output_dir), {"model": name, "data": data, "mask_share": mask_share} | arguments_identity(args)
+    )
+    if not overwrite and (summary := folder.finished_summary()):
+        return summary["scores"]
+    folder.check(overwrite=overwrite)
+
+    set_seed(args.seed)
+    model, tokenizer = load_pretrained(name, AutoModelForMaskedLM, new_head=True)
+    random.Random(0).shuffle(texts)
+    encoded = tokenizer(texts, truncation=True, max_length=longest_input(model.base_model))
+    rows = [{"input_ids": ids} for ids in encoded["input_ids"]]
+    held = min(max(round(_HELD_OUT_SHARE * len(rows)), 1), _MOST_HELD_OUT)
+    logger.info(f"Pretraining on {len(rows) - held:,} sentences; validating on {held:,}.")
+    collator = DataCollatorForLanguageModeling(tokenizer, mlm_probability=mask_share)
+    trainer = _MaskedTrainer(model, args, collator, rows[held:], rows[:held], tokenizer, compute_loss_func=FocalLoss())
+    scores = trainer.fit(folder, {}, ["loss"])
+    if args.should_save:
+        folder.remove_checkpoints()
+    return scores

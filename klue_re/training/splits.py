@@ -1,0 +1,54 @@
+"""Splits by sentence: a sentence's other pairs, and its augmented copies, would give its labels away."""
+
+import random
+import warnings
+from collections.abc import Collection, Sequence
+
+from data_scripts import InputError, Record
+
+# Fixed, so that runs with different seeds are scored on the same rows.
+_SEED = 0
+
+Split = tuple[list[Record], list[Record]]
+
+
+def originals(records: Sequence[Record]) -> list[Record]:
+    return [record for record in records if "augmented_from" not in record]
+
+
+def not_derived_from(records: Sequence[Record], validation: Sequence[Record]) -> list[Record]:
+    """Without the augmented copies of validation sentences."""
+    sentences = {record["sentence"] for record in validation}
+    return [record for record in records if record.get("augmented_from") not in sentences]
+
+
+def hold_out(records: Sequence[Record], share: float) -> Split:
+    """The rows to train on, and those to validate on."""
+    sentences = sorted({record["sentence"] for record in originals(records)})
+    if len(sentences) < 2:
+        raise InputError("there are not two original sentences, so none can be held out: give --validation_file")
+    count = min(max(round(share * len(sentences)), 1), len(sentences) - 1)
+    return _split(records, set(random.Random(_SEED).sample(sentences, count)))
+
+
+def folds(records: Sequence[Record], count: int) -> list[Split]:
+    """Each original row validates in just one fold, and the folds have like shares of each label."""
+    from sklearn.model_selection import StratifiedGroupKFold
+
+    rows = originals(records)
+    sentences, labels = [row["sentence"] for row in rows], [row["label"] for row in rows]
+    numbers = {sentence: number for number, sentence in enumerate(dict.fromkeys(sentences))}
+    splitter = StratifiedGroupKFold(count, shuffle=True, random_state=_SEED)
+    try:
+        with warnings.catch_warnings(action="ignore"):  # about labels with fewer rows than there are folds
+            held = [indices for _, indices in splitter.split(labels, labels, [numbers[one] for one in sentences])]
+    except ValueError:
+        held = []
+    if not held or not all(map(len, held)):
+        raise InputError(f"{len(rows):,} rows in {len(numbers):,} sentences are too few for {count} folds")
+    return [_split(records, {sentences[index] for index in indices}) for indices in held]
+
+
+def _split(records: Sequence[Record], held: Collection[str]) -> Split:
+    validation = [row for row in originals(records) if row["sentence"] in held]
+    return not_derived_from([row for row in records if row["sentence"] not in held], validation), validation

@@ -1,0 +1,69 @@
+"""A soft vote of several models, as one model."""
+
+import json
+from collections.abc import Sequence
+from typing import Any, Self
+
+import torch
+from torch import Tensor, nn
+
+from .configuration_relation import EnsembleConfig
+from .heads import ARCHITECTURES
+from .modeling_classifier import Output, PairClassifier
+from .modeling_relation import RelationModel
+
+_BY_MODEL_TYPE = {model.config_class.model_type: model for model in ARCHITECTURES.values()}
+
+
+class EnsembleModel(PairClassifier):
+    """Its logits are the log of the members' weighted mean probabilities."""
+
+    config: EnsembleConfig
+    config_class = EnsembleConfig
+
+    def __init__(self, config: EnsembleConfig, precision: str = "auto") -> None:
+        super().__init__(config)
+        self.precision = precision
+        self.members: Any = nn.ModuleList()
+        for settings in config.members:
+            model_class = _BY_MODEL_TYPE[settings["model_type"]]
+            member_config = model_class.config_class(**settings)
+            member_config.dtype = member_config.encoder_config.dtype = config.dtype
+            self.members.append(model_class(member_config))
+        self.post_init()
+
+    @classmethod
+    def from_members(cls, members: Sequence[RelationModel], weights: Sequence[float]) -> Self:
+        """The members must have the same labels, in any order. The ensemble takes the first one's."""
+        first = members[0].config
+        config = EnsembleConfig(
+            members=[json.loads(member.config.to_json_string()) for member in members],
+            weights=[weight / sum(weights) for weight in weights],
+            **{name: getattr(first, name) for name in ("id2label", "label2id", "negative_label")},
+        )
+        with torch.device("meta"):
+            ensemble = cls(config)
+        ensemble.members = nn.ModuleList(members)
+        return ensemble
+
+    def forward(
+        self,
+        input_ids: Tensor,
+        attention_mask: Tensor,
+        entity_positions: Tensor,
+        entity_type_ids: Tensor,
+        member_lengths: Tensor,
+        labels: Tensor | None = None,
+        return_dict: bool | None = None,
+    ) -> Output:
+        starts, votes = member_lengths.cumsum(1) - member_lengths, []
+        for index, member in enumerate(self.members):
+            lengths, pair = member_lengths[:, index, None], slice(2 * index, 2 * index + 2)
+            columns = torch.arange(int(lengths.max()), device=input_ids.device)
+            mask = columns < lengths
+            ids = input_ids.gather(1, (starts[:, index, None] + columns) * mask).where(mask, member.config.pad_token_id)
+            member.precision = self.precision
+            logits = member(ids, mask.long(), entity_positions[:, pair], entity_type_ids[:, pair]).logits
+            votes.append(logits.float().log_softmax(-1)[:, [member.config.label2id[one] for one in self.config.labels]])
+        weights = votes[0].new_tensor(self.config.weights).log()
+        return self.output((torch.stack(votes, -1) + weights).logsumexp(-1), labels, return_dict)

@@ -1,0 +1,60 @@
+"""The calling convention of a tokenizer whose input is an entity pair."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from transformers import BatchEncoding, PreTrainedTokenizerFast
+
+from .pairs import Pair, parse_pair
+
+Source = str | Mapping[str, Any]
+
+
+class PairTokenizer(PreTrainedTokenizerFast):
+    """Takes what the stock pipeline and `Dataset.map` pass, and pads as the stock tokenizers do."""
+
+    entity_types: list[str]
+
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(**kwargs | {"padding_side": "right"})
+
+    @classmethod
+    def convert_to_native_format(cls, *args: Any, **kwargs: Any) -> dict[str, Any]:
+        """Load `tokenizer.json` whole. A subclass with an `__init__` would get its vocabulary alone."""
+        return PreTrainedTokenizerFast.convert_to_native_format(*args, **kwargs)
+
+    def encode_pairs(self, pairs: Sequence[Pair], max_length: int) -> dict[str, list[Any]]:
+        """Unpadded `input_ids`, and the model's inputs of fixed size."""
+        raise NotImplementedError
+
+    def __call__(
+        self,
+        text: Source | Sequence[Source] | None = None,
+        *,
+        max_length: int | None = None,
+        padding: bool | str = False,
+        pad_to_multiple_of: int | None = None,
+        return_tensors: str | None = None,
+        **record: Any,
+    ) -> BatchEncoding:
+        """Encode a marked string, a record, a list of either, or a record given as keywords.
+
+        The keywords may hold columns, as `Dataset.map(batched=True)` gives them.
+        """
+        if text is None or "sentence" in record:
+            text = record
+        if isinstance(text, Mapping) and isinstance(text.get("sentence"), list):
+            names = [name for name in ("sentence", "subject_entity", "object_entity") if name in text]
+            text = [dict(zip(names, row, strict=True)) for row in zip(*(text[name] for name in names), strict=True)]
+        batched = not isinstance(text, str | Mapping)
+        pairs = [parse_pair(source) for source in ([text] if isinstance(text, str | Mapping) else text)]
+        max_length = min(max_length or self.model_max_length, self.model_max_length)
+
+        encoded: Any = self.encode_pairs(pairs, max_length)
+        encoded["attention_mask"] = [[1] * len(ids) for ids in encoded["input_ids"]]
+        if padding:
+            length = max_length if padding == "max_length" else None
+            encoded = self.pad(encoded, padding=padding, max_length=length, pad_to_multiple_of=pad_to_multiple_of)
+        if not batched and return_tensors is None:
+            encoded = {name: column[0] for name, column in encoded.items()}
+        return BatchEncoding(encoded, tensor_type=return_tensors)

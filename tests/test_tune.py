@@ -1,0 +1,19 @@
+import json
+
+import optuna
+import pytest
+
+
+def test_a_study_prunes_resumes_and_writes_a_recipe_that_reproduces_its_best(run, refusal, train_flags, tmp_path):
+    folder = tmp_path / "model"
+    flags = ["tune", *train_flags[1:], "--num_train_epochs", 3, "--optimizer", "adamp", "--hub_token", "hf_secret"]
+    flags += ["--type_words", "PER=사람", "ORG=기관", "--metric_for_best_model", "auprc", "--skip_bad_rows"]
+    run(*flags, "--trials", 3)
+    best = json.loads(run(*flags, "--trials", 8).out)
+    storage = optuna.storages.JournalStorage(optuna.storages.journal.JournalFileBackend(str(folder / "study.log")))
+    trials = optuna.load_study(study_name="tune", storage=storage).trials
+    assert len({trial.params["learning_rate"] for trial in trials}) == len(trials) == 8
+    assert {trial.state.name for trial in trials} == {"COMPLETE", "PRUNED"}
+    assert not any(b"hf_secret" in file.read_bytes() for file in folder.rglob("*") if file.is_file())
+    assert json.loads(run("train", folder / "best.yaml").out)["auprc"] == pytest.approx(best["auprc"])
+    assert "differs in seed" in refusal(*flags, "--seed", 1)
