@@ -36,7 +36,7 @@ class _TimeIsUp(Exception):
 
 
 def _time_steps(rows: int, train: Any) -> Lap:
-    """Stops the run once it has trained on `rows`, before it evaluates or saves."""
+    """`train` builds a trainer and runs it. This stops the run once it has trained on `rows`."""
     ends: list[float] = []
 
     class Clock(TrainerCallback):
@@ -82,7 +82,8 @@ def stock(job: Job, *, write_up: bool = False, torch_compile: bool = False, **mo
         use_cpu=device == "cpu",
         torch_compile=torch_compile,
     )
-    trainer = SameBatches(
+    build = partial(
+        SameBatches,
         AutoModelForSequenceClassification.from_pretrained(job.model, num_labels=len(labels), **model_settings),
         args,
         DataCollatorWithPadding(tokenizer, "max_length" if write_up else True),
@@ -90,7 +91,7 @@ def stock(job: Job, *, write_up: bool = False, torch_compile: bool = False, **mo
         optimizer_cls_and_kwargs=(adamp.AdamP, {"lr": args.learning_rate}) if write_up else None,
     )
     # The write-up's steps all have one shape, so a few of them give its rate.
-    return _time_steps(job.rows // 5 if write_up else job.rows, trainer.train)
+    return _time_steps(job.rows // 5 if write_up else job.rows, lambda: build().train())
 
 
 def run(job: Job) -> None:

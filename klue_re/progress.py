@@ -9,9 +9,8 @@ from tqdm import tqdm
 Row = TypeVar("Row")
 
 
-def progress(
-    rows: Iterable[Row], description: str, total: int | None = None, *, unit_scale: int = False
-) -> Iterable[Row]:
+def progress(rows: Iterable[Row], description: str, total: int | None = None) -> Iterable[Row]:
     """A bar that shows once the work has taken a second, and only in the first process."""
-    hidden = os.environ.get("RANK", "0") != "0"
-    return tqdm(rows, description, total, unit=" rows", unit_scale=unit_scale, delay=1, smoothing=0, disable=hidden)
+    if os.environ.get("RANK", "0") != "0":
+        return rows
+    return tqdm(rows, description, total, unit=" rows", delay=1, smoothing=0)

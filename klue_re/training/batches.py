@@ -1,6 +1,7 @@
 """Tokenized rows, and the order in which training meets them."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -26,8 +27,9 @@ class Examples(Dataset[dict[str, Any]]):
             "entity_positions": np.empty((len(records), 2, 3), dtype=np.int32),
             "entity_type_ids": np.empty((len(records), 2), dtype=np.int32),
         }
-        for start in progress(range(0, len(records), _CHUNK), "tokenizing", unit_scale=_CHUNK):
-            encoded = tokenizer(records[start : start + _CHUNK])
+        unread = iter(progress(records, "tokenizing"))
+        while chunk := list(islice(unread, _CHUNK)):
+            start, encoded = len(self.ids), tokenizer(chunk)
             self.ids += [np.array(ids, dtype=np.int32) for ids in encoded["input_ids"]]
             for name, column in self.fixed.items():
                 column[start : start + _CHUNK] = encoded[name]
