@@ -1,6 +1,9 @@
 """Label names, and the orders in which files number them."""
 
 import json
+import re
+import unicodedata
+from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
@@ -71,6 +74,16 @@ def name_label(value: object, order: Sequence[str] | None) -> str | None:
 def check_label(label: str | None, known: Collection[str]) -> None:
     if label is not None and label not in known:
         raise InputError(f"the label {quote(label)} is unknown to the model{suggest(label, known)}")
+
+
+def stray_spellings(names: Iterable[str]) -> dict[str, str]:
+    """Each name that differs from a commoner one only in case, width, spacing or a full stop, with that one."""
+    usual: dict[str, str] = {}
+    spellings = {
+        name: usual.setdefault(re.sub(r"[\s_]+", "_", unicodedata.normalize("NFKC", name).casefold().rstrip(".")), name)
+        for name, _ in Counter(names).most_common()
+    }
+    return {name: other for name, other in spellings.items() if name != other}
 
 
 def check_same_labels(name: object, labels: Collection[str], other_name: object, others: Collection[str]) -> None:

@@ -278,6 +278,7 @@ _CELL = [
 @given(st.lists(st.sampled_from(_CELL), max_size=14).map("".join))
 @example("'word':'Ann'")
 @example("[]:0")
+@example("'word':'Ann','start':0x" + "f" * 5000)
 @example("'word':['Ann']")
 @example("'word':'Ann','start':1e999")
 @example("'word':'Ann','start':" + "-" * 9000 + "1")

@@ -150,6 +150,18 @@ def test_validation_rows_that_the_model_cannot_know(refusal, train_flags, tmp_pa
 
 
 @pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"label": "No relation"}, "'No relation' is spelled 'no_relation' in other rows"),
+        ({"subject_entity": ROWS[0]["subject_entity"] | {"type": "per."}}, "'per.' is spelled 'PER' in other rows"),
+    ],
+)
+def test_a_stray_spelling_does_not_become_a_label_or_type(refusal, train_flags, tmp_path, change, cause):
+    data = write_jsonl(tmp_path / "t.jsonl", [ROWS[0] | change, *ROWS[1:]])
+    assert f"row 1 (id train-001): {cause}" in refusal(*train_flags, "--train_file", data)
+
+
+@pytest.mark.parametrize(
     ("flags", "cause"),
     [
         ("--model_name_or_path nobody/nothing", "cannot load 'nobody/nothing'"),

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from hashlib import sha256
 
 from data_scripts import InputError, Record, read_records
-from data_scripts.labels import check_label, default_order, resolve_negative_label
+from data_scripts.labels import check_label, default_order, resolve_negative_label, stray_spellings
 from data_scripts.named_datasets import open_dataset
 from modeling_klue_re.pairs import check_types
 
@@ -44,7 +44,9 @@ def load_corpus(settings: Settings, *, typed: bool) -> Corpus:
         else open_dataset(settings.dataset_name or "", settings.dataset_config_name)
     )
     train = list(progress(read_records(source, options, labels="required"), "reading"))
-    seen = {record["label"] or "" for record in train}
+    stray_labels = stray_spellings(record["label"] or "" for record in train)
+    stray_types = stray_spellings(name for record in train for name in _types(record) if name and typed)
+    seen = {record["label"] or "" for record in train} - stray_labels.keys()
     if len(seen) < 2:
         raise InputError(f"{source} has only the label {seen.pop()!r}, and a classifier needs two")
     try:
@@ -52,13 +54,19 @@ def load_corpus(settings: Settings, *, typed: bool) -> Corpus:
     except InputError as error:
         raise InputError(f"{source}: {error}") from None
     labels = list(options.label_order or default_order(seen, negative_label))
-    types = sorted({name for record in train for name in _types(record) if name}) if typed else []
+    types = sorted({name for record in train for name in _types(record) if name} - stray_types.keys()) if typed else []
 
     def check(record: Record) -> None:
+        for name, strays in (record["label"], stray_labels), *((name, stray_types) for name in _types(record)):
+            if name in strays and name not in labels:
+                raise InputError(f"{name!r} is spelled {strays[name]!r} in other rows")
         check_label(record["label"], labels)
         check_types(record, types)
 
-    if not seen <= set(labels) or (types and not all(all(_types(record)) for record in train)):
+    try:
+        for record in train:
+            check(record)
+    except ValueError:
         train = list(read_records(source, options, labels="required", check=check))  # again, to name the rows
     if validation_source := settings.validation_file or validation_source:
         validation = list(read_records(validation_source, options, labels="required", check=check))
