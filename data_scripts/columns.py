@@ -3,10 +3,12 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Any, Literal
 
 from .cells import clean
 from .errors import InputError, quote, suggest
+
+LabelUse = Literal["required", "optional", "ignored"]
 
 ENTITY_KEYS = {
     "word": ("word", "text"),
@@ -76,7 +78,7 @@ class Columns:
         return f". Name yours with --columns {field}=NAME" if "sentence" in self._names else ""
 
 
-def record_columns(renamed: Mapping[str, str], *, needs_label: bool) -> Columns:
+def record_columns(renamed: Mapping[str, str], labels: LabelUse) -> Columns:
     """`renamed` gives the user's column for a field."""
     names, required = dict(RECORD_FIELDS), [["sentence"], *([f"{role}_entity", f"{role}_word"] for role in _ROLES)]
     for name, column in renamed.items():
@@ -87,6 +89,6 @@ def record_columns(renamed: Mapping[str, str], *, needs_label: bool) -> Columns:
             other: [one for one in usual if _fold(one) != _fold(column)] or usual for other, usual in names.items()
         }
         names[field] = [column]
-        if field != "label":
+        if field != "label" or labels != "ignored":
             required.append([field])
-    return Columns(names, [*required, ["label"]] if needs_label else required)
+    return Columns(names, [*required, ["label"]] if labels == "required" else required)

@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
+from .errors import InputError
 from .ids import refuse_ids, repeated
-from .labels import NO_RELATION, check_label, resolve_negative_label
+from .labels import NO_RELATION, check_label, resolve_negative_label, stray_spellings
 from .predictions import read_predictions
 from .reader import ReadOptions, read_records
 from .scoring import relation_scores
@@ -24,6 +25,9 @@ def score_files(
     if not options.skip_bad_rows:
         refuse_ids(f"{gold_path} has no row for", [guid for guid in position if guid not in gold])
 
+    if not predictions.labels and (strays := stray_spellings([*gold.values(), *predictions.predicted])):
+        stray, usual = strays.popitem()
+        raise InputError(f"{gold_path} and {predicted_path} spell one label as both {usual!r} and {stray!r}")
     labels = predictions.labels or sorted({*gold.values(), *predictions.predicted})
     column = {label: index for index, label in enumerate(labels)}
     if not column.keys() >= set(gold.values()):  # read again, for a message with row numbers

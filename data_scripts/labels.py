@@ -59,6 +59,10 @@ def name_label(value: object, order: Sequence[str] | None) -> str | None:
     number = as_integer(name)
     if number is None or (order and name in order):
         return name
+    if order and all(as_integer(label) is not None for label in order):  # these numbers are names, not places
+        if str(number) not in order and number not in _UNLABELLED:
+            raise InputError(f"the label {number} is not in the label order")
+        return str(number) if str(number) in order else None
     if order and 0 <= number < len(order):
         return order[number]
     if number in _UNLABELLED:

@@ -17,8 +17,9 @@ from .output import json_line, whole_file
 from .tables import read_rows
 
 SUFFIXES = (".jsonl", ".csv")
+_PREDICTED_NAMES = ("pred_label", "predicted_label", "prediction", "predicted", "pred")
 _COLUMNS = Columns(
-    {"guid": ("guid", "id"), "label": ("pred_label", "label"), "probs": ("probs",)}, [["guid"], ["label"]]
+    {"guid": ("guid", "id"), "label": (*_PREDICTED_NAMES, "label"), "probs": ("probs",)}, [["guid"], ["label"]]
 )
 # A spreadsheet runs such a cell as a formula, unless an apostrophe comes first.
 _FORMULA = re.compile(r"'*\s*[=+\-@]|'*[\t\r]")

@@ -3,17 +3,16 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from .cells import as_name, as_text, clean
-from .columns import Columns, record_columns
+from .columns import Columns, LabelUse, record_columns
 from .entities import locate_entities
 from .errors import BadRows, InputError
 from .labels import NeedsLabelOrder, name_label
 from .records import Record
 from .tables import Rows, read_rows
 
-LabelUse = Literal["required", "optional", "ignored"]
 Check = Callable[[Record], None]
 
 
@@ -61,7 +60,7 @@ def read_records(
         quiet: do not log skipped rows, as on a second pass.
     """
     options = options or ReadOptions()
-    columns = record_columns(options.columns, needs_label=labels == "required")
+    columns = record_columns(options.columns, labels)
     rows = source.rows(columns) if isinstance(source, Table) else read_rows(Path(source), columns)
     bad, total = BadRows(str(source)), 0
     for total, (number, row) in enumerate(rows, 1):

@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import json
+import logging
 import re
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -19,9 +20,13 @@ from .cells import clean
 from .columns import Columns
 from .errors import InputError
 
+logger = logging.getLogger(__name__)
+
 MAX_ROW_LENGTH = 1_000_000
 _MAX_ROWS_ABOVE_HEADER = 20
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp949", "cp1252"]
+# Unicode, and the code pages in which Excel saves CSV.
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp874", "cp932", "cp949", "gb18030", "big5"]
+_ENCODINGS += [f"cp{page}" for page in range(1250, 1258)]
 _BETWEEN_VALUES = re.compile(r"[\s,\ufeff]*")
 
 Rows = Iterator[tuple[int, dict[str, Any] | InputError]]
@@ -60,9 +65,17 @@ def object_rows(objects: Iterable[Any], columns: Columns) -> Rows:
 
 
 def decode(file: IO[bytes]) -> IO[str]:
-    encoding = chardet.detect(file.read(200_000), include_encodings=_ENCODINGS, no_match_encoding="utf-8")["encoding"]
+    sample = file.read(200_000)
     file.seek(0)
-    return io.TextIOWrapper(file, encoding or "utf-8", newline="")
+    encoding = chardet.detect(sample, include_encodings=_ENCODINGS, no_match_encoding="utf-8")["encoding"] or "utf-8"
+    if not encoding.lower().startswith("utf"):
+        # UTF-8 with a few foreign bytes must fail on those, not turn into a code page's garbage.
+        letters = [letter for letter in sample.decode("utf-8", "replace") if not letter.isascii()]
+        if 2 * letters.count("\ufffd") <= len(letters):
+            encoding = "utf-8"
+        else:
+            logger.info(f"Reading {file.name} as {encoding}. If its letters come out wrong, save it as UTF-8.")
+    return io.TextIOWrapper(file, encoding, newline="")
 
 
 def read_lines(path: Path) -> list[str]:

@@ -27,6 +27,8 @@ def load_pretrained(name: str, auto_class: Any = AutoModel, *, new_head: bool = 
         config = AutoConfig.from_pretrained(name, trust_remote_code=False)
         tokenizer_class: Any = AutoTokenizer
         if isinstance(config, ClassifierConfig):
+            if auto_class is not AutoModel:
+                raise ValueError("it is a relation classifier, and this needs a language model")
             tokenizer_class = EnsembleTokenizer if isinstance(config, EnsembleConfig) else RelationTokenizer
         tokenizer = tokenizer_class.from_pretrained(name, trust_remote_code=False)
         model, report = auto_class.from_pretrained(
@@ -51,6 +53,8 @@ def has_accelerator() -> bool:
 
 @contextmanager
 def _plain_errors(name: str) -> Iterator[None]:
+    if Path(name).is_file():
+        raise InputError(f"{name} is a file, where a model's folder or Hub name belongs")
     if Path(name).is_dir() and not Path(name, "config.json").is_file():
         raise InputError(f"the folder {name} holds no finished model: it has no config.json")
     transformers_logging.disable_progress_bar()

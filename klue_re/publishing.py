@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from huggingface_hub import CommitOperationAdd, HfApi
+from huggingface_hub import CommitOperationAdd, HfApi, RepoUrl
+from huggingface_hub.errors import HfHubHTTPError
 
 import modeling_klue_re
 from data_scripts import InputError
@@ -23,12 +24,24 @@ def publish(folder: Path, repo_id: str, *, public: bool = False, token: str | No
     files = [folder / name for name in (*_MODEL_FILES, *sorted(code)) if (folder / name).is_file()]
     hub = HfApi(token=token)
     try:
-        url = hub.create_repo(repo_id, private=not public, exist_ok=True)
+        url = _open_repository(hub, repo_id, public=public)
         card = model_card(url.repo_id, model, tokenizer, read_summary(folder))
         operations = [CommitOperationAdd(path.name, path) for path in files]
         operations.append(CommitOperationAdd("README.md", card.encode()))
         hub.create_commit(url.repo_id, operations, commit_message="Upload with klue-re")
+    except InputError:
+        raise
     except Exception as error:  # `huggingface_hub` and its HTTP client share no base class
         advice = "If you are not logged in, run `hf auth login` or set HF_TOKEN."
         raise InputError(f"cannot publish {repo_id}: {error}\n{advice}") from None
     return str(url)
+
+
+def _open_repository(hub: HfApi, repo_id: str, *, public: bool) -> RepoUrl:
+    try:
+        return hub.create_repo(repo_id, private=not public)
+    except HfHubHTTPError:
+        url = hub.create_repo(repo_id, private=not public, exist_ok=True)
+    if not public and not hub.model_info(url.repo_id).private:
+        raise InputError(f"{url.repo_id} exists and is public: add --public to publish there")
+    return url

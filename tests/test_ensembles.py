@@ -130,3 +130,14 @@ def test_a_student_learns_from_its_teacher_and_not_from_the_labels(run, trained,
     output = run("distill", trained, *files, "--unlabelled_file", TRAIN, *student, *flags)
     assert "Training on 320 rows" in output.err
     assert json.loads(output.out)["micro_f1"] > 50
+
+
+def test_folds_of_a_student_leave_out_unlabelled_validation_rows(run, trained, train_flags, tmp_path):
+    files = ["--validation_file", VALIDATION, "--unlabelled_file", VALIDATION]
+    run("distill", trained, *train_flags[1:], *files, "--num_folds", 2, "--max_steps", 1)
+    assert sum(read_summary(tmp_path / f"model/fold-{number}")["train_rows"] for number in (1, 2)) == len(ROWS)
+
+
+def test_a_member_cannot_have_its_own_data(refusal, train_flags, tmp_path):
+    (tmp_path / "own.yaml").write_text("num_folds: 3")
+    assert "own has its own num_folds" in refusal(*train_flags, "--members", tmp_path / "own.yaml")

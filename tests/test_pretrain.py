@@ -3,6 +3,7 @@ import math
 
 import pytest
 from tiny import BACKBONES, TRAIN, UNSEEN
+from transformers import AutoConfig
 
 
 def test_pretraining_learns_and_yields_a_backbone(run, refusal, backbone, train_flags, tmp_path):
@@ -10,7 +11,7 @@ def test_pretraining_learns_and_yields_a_backbone(run, refusal, backbone, train_
     files = ["--train_file", UNSEEN, "--text_file", tmp_path / "more.txt", "--output_dir", tmp_path / "adapted"]
     flags = ["pretrain", *files, "--model_name_or_path", backbone(), "--learning_rate", 0.01]
     output = run(*flags)
-    assert json.loads(output.out)["loss"] < math.log(1500) - 2
+    assert json.loads(output.out)["loss"] < math.log(AutoConfig.from_pretrained(backbone()).vocab_size) - 2
     assert run(*flags).out == output.out
     assert "finished model" in refusal(*flags, "--seed", 1)
     assert "micro_f1" in run(*train_flags, "--model_name_or_path", tmp_path / "adapted").out
@@ -19,4 +20,5 @@ def test_pretraining_learns_and_yields_a_backbone(run, refusal, backbone, train_
 @pytest.mark.parametrize("name", BACKBONES)
 def test_every_backbone_pretrains(run, backbone, tmp_path, name):
     flags = ["--train_file", TRAIN, "--model_name_or_path", backbone(name), "--output_dir", tmp_path, "--max_steps", 1]
-    assert json.loads(run("pretrain", *flags).out)["loss"] == pytest.approx(math.log(1500), abs=0.5)
+    guessing = math.log(AutoConfig.from_pretrained(backbone(name)).vocab_size)
+    assert json.loads(run("pretrain", *flags).out)["loss"] == pytest.approx(guessing, abs=0.5)

@@ -23,7 +23,8 @@ class Hub(BaseHTTPRequestHandler):
         if self.headers["Authorization"] != f"Bearer {TOKEN}":
             status, answer = 401, {"error": "Invalid username or password."}
         elif self.path == "/api/repos/create":
-            self.server.created, answer = json.loads(body), {"url": address}
+            status = 409 if hasattr(self.server, "created") else 200
+            self.server.created, answer = getattr(self.server, "created", json.loads(body)), {"url": address}
         elif "/preupload/" in self.path:
             files = json.loads(body)["files"]
             answer = {"files": [{"path": one["path"], "uploadMode": "regular", "shouldIgnore": False} for one in files]}
@@ -31,6 +32,12 @@ class Hub(BaseHTTPRequestHandler):
             files = [line["value"] for line in map(json.loads, body.splitlines()) if line["key"] == "file"]
             self.server.files = {one["path"]: base64.b64decode(one["content"]) for one in files}
             answer = {"commitUrl": f"{address}/commit/{'0' * 40}", "commitOid": "0" * 40}
+        self.answer(status, answer)
+
+    def do_GET(self):
+        self.answer(200, {"id": "me/model", "private": is_private(self.server.created)})
+
+    def answer(self, status, answer):
         self.send_response(status)
         self.send_header("Content-Type", "application/json")
         self.end_headers()
@@ -102,3 +109,12 @@ def test_names_in_a_card_stay_text(trained):
     card = ModelCard(model_card("me/model", model, tokenizer, {}))
     assert card.data["widget"][0]["text"].startswith("<subj:a: 'b' #c>")
     assert "`` x` --- <b> ``" in card.text
+
+
+def test_an_existing_public_repository_needs_the_flag(run, refusal, hub, trained, monkeypatch):
+    monkeypatch.setenv("HF_TOKEN", TOKEN)
+    hub.created = {"private": False}
+    assert "exists and is public" in refusal("push", trained, "me/model") and not hasattr(hub, "files")
+    hub.created = {"private": True}
+    run("push", trained, "me/model")
+    assert "model.safetensors" in hub.files

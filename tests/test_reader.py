@@ -14,7 +14,7 @@ from tiny import entity, record, write_jsonl
 
 from data_scripts import InputError, ReadOptions, read_records
 from data_scripts.cells import clean
-from data_scripts.labels import LABEL_ORDERS, load_label_order
+from data_scripts.labels import LABEL_ORDERS, load_label_order, name_label
 
 CLEAN = [
     record('한도윤은 "솔빛전자"에서 일한다; 정말이다.', "한도윤", "솔빛전자", guid="a"),
@@ -289,3 +289,31 @@ def test_any_entity_cell_is_read_or_refused(read, cell):
         assert "row 2" in str(error)
     else:
         assert row["subject_entity"]["word"] == "Ann"
+
+
+@pytest.mark.parametrize(
+    ("encoding", "row"),
+    [
+        ("cp1251", "Иван Петров работает в Газпроме.,Иван,Газпроме,x"),
+        ("gbk", "张伟在北京大学工作。,张伟,北京大学,x"),
+        ("cp932", "田中さんは東京で働いている。,田中,東京,x"),
+        ("cp1250", "Łukasz Żółć pracuje w Łodzi.,Łukasz,Łodzi,x"),
+        ("cp1252", "El asma daña las vías respiratorias de los niños pequeños.,asma,vías,x"),
+    ],
+)
+def test_code_pages(read, encoding, row):
+    assert read("a.csv", bare(row).encode(encoding)) == read("b.csv", bare(row))
+
+
+def test_utf8_with_a_row_in_a_code_page_is_refused(read):
+    rows = bare(*["José Núñez trabaja en Málaga.,José,Málaga,x"] * 3).encode() + "\nAnn y José,Ann,José,x".encode(
+        "cp1252"
+    )
+    with pytest.raises(InputError, match="no single known encoding"):
+        read("mixed.csv", rows)
+
+
+def test_numbers_that_are_label_names_are_not_places():
+    assert [name_label(cell, ["1", "2", "3"]) for cell in ("1.0", 2, "3", -1)] == ["1", "2", "3", None]
+    with pytest.raises(InputError, match="not in the label order"):
+        name_label(0, ["1", "2", "3"])

@@ -154,5 +154,5 @@ def test_edited_data_does_not_resume_old_checkpoints(run, refusal, flags, tmp_pa
 def test_other_files_and_the_starting_model_are_safe(refusal, flags, backbone, tmp_path):
     (tmp_path / "heads.py").write_text("mine")
     assert "heads.py" in refusal(*flags, "--output_dir", tmp_path)
-    assert "starts from" in refusal(*flags, "--output_dir", backbone(), "--overwrite_output_dir")
+    assert "which this command reads" in refusal(*flags, "--output_dir", backbone(), "--overwrite_output_dir")
     assert json.loads((backbone() / "config.json").read_text())["model_type"] == "roberta"

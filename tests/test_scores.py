@@ -113,3 +113,12 @@ def test_write_then_read_is_the_identity(tmp_path_factory, name, guid, label, sh
     write_predictions(path, [(record(guid=guid), [1 - share, share])], labels)
     found = read_predictions(path, labels if name == "p.csv" else None)
     assert (*found[:3], found.probabilities.tolist()) == ([guid], [label], labels, [[1 - share, share]])
+
+
+def test_a_prediction_column_added_to_the_gold_file(run, refusal, tmp_path):
+    gold, predicted = tmp_path / "gold.csv", tmp_path / "predicted.csv"
+    rows = "id,sentence,subject,object,label,Prediction\n1,A B,A,B,x,no_relation\n2,A B,A,B,no_relation,{}\n"
+    gold.write_text(rows.format("x"))
+    assert json.loads(run("score", gold, gold).out)["accuracy"] == 0
+    predicted.write_text(rows.format("No_Relation"))
+    assert "'No_Relation'" in refusal("score", gold, predicted)

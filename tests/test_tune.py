@@ -17,3 +17,7 @@ def test_a_study_prunes_resumes_and_writes_a_recipe_that_reproduces_its_best(run
     assert not any(b"hf_secret" in file.read_bytes() for file in folder.rglob("*") if file.is_file())
     assert json.loads(run("train", folder / "best.yaml").out)["auprc"] == pytest.approx(best["auprc"])
     assert "differs in seed" in refusal(*flags, "--seed", 1)
+
+
+def test_a_search_in_which_every_trial_diverges(refusal, train_flags):
+    assert "every trial diverged" in refusal("tune", *train_flags[1:], "--learning_rate", 1e30, "--trials", 2)

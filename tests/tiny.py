@@ -1,6 +1,8 @@
 """Tiny backbones of each family, and rows to feed them."""
 
 import json
+import re
+from collections import Counter
 
 from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers, trainers
 from transformers import AutoConfig, AutoModel, PreTrainedTokenizerFast, set_seed
@@ -29,21 +31,27 @@ def build_tokenizer(family):
     names = ["<s>", "<pad>", "</s>", "<unk>", "<mask>"]
     if family == "wordpiece":
         names = ["[CLS]", "[PAD]", "[SEP]", "[UNK]", "[MASK]"]
-    options = {"vocab_size": 1500, "special_tokens": names, "show_progress": False}
+    texts = [row["sentence"] for row in read_records(TRAIN)] + [_ENGLISH] * 50
+    # The WordPiece and Unigram trainers give another vocabulary each time, so those two are built by counting.
+    letters = sorted(
+        {*_ALPHABET, *"".join(texts), *"".join(row["sentence"] for row in read_records(VALIDATION))} - {" "}
+    )
+    counts = Counter(word for text in texts for word in re.findall(r"\w{2,}", text))
+    words = sorted(word for word, count in counts.items() if count >= 4)
     if family == "wordpiece":
-        backend = Tokenizer(models.WordPiece(unk_token="[UNK]"))
+        vocabulary = [*names, *letters, *(f"##{letter}" for letter in letters), *words]
+        backend = Tokenizer(models.WordPiece({token: id_ for id_, token in enumerate(vocabulary)}, unk_token="[UNK]"))
         backend.normalizer = normalizers.BertNormalizer(lowercase=False, handle_chinese_chars=False)
         backend.pre_tokenizer, backend.decoder = pre_tokenizers.BertPreTokenizer(), decoders.WordPiece()
-        trainer = trainers.WordPieceTrainer(**options, initial_alphabet=_ALPHABET)
     elif family == "unigram":
-        backend = Tokenizer(models.Unigram())
+        vocabulary = [*names, "▁", *letters, *(f"▁{word}" for word in (*letters, *words))]
+        backend = Tokenizer(models.Unigram([(token, -5.0) for token in vocabulary], unk_id=3))
         backend.pre_tokenizer, backend.decoder = pre_tokenizers.Metaspace(), decoders.Metaspace()
-        trainer = trainers.UnigramTrainer(**options, unk_token="<unk>", initial_alphabet=_ALPHABET)
     else:
         backend = Tokenizer(models.BPE())
         backend.pre_tokenizer, backend.decoder = pre_tokenizers.ByteLevel(add_prefix_space=False), decoders.ByteLevel()
-        trainer = trainers.BpeTrainer(**options, initial_alphabet=pre_tokenizers.ByteLevel.alphabet())
-    backend.train_from_iterator([row["sentence"] for row in read_records(TRAIN)] + [_ENGLISH] * 50, trainer)
+        options = {"vocab_size": 1500, "special_tokens": names, "initial_alphabet": pre_tokenizers.ByteLevel.alphabet()}
+        backend.train_from_iterator(texts, trainers.BpeTrainer(**options, show_progress=False))
     roles = ("cls_token", "pad_token", "sep_token", "unk_token", "mask_token")
     return PreTrainedTokenizerFast(tokenizer_object=backend, **dict(zip(roles, names, strict=True)))
 

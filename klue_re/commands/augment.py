@@ -44,8 +44,8 @@ def _edited(records: Iterable[Record], args: Namespace) -> Iterator[tuple[Record
 
 
 def _back_translated(records: Iterable[Record], args: Namespace) -> Iterator[tuple[Record, list[Record]]]:
-    if len(args.translation_model) > 2 or args.operations or args.synonyms:
-        raise InputError("--translation_model takes one model or two, and no word edits in the same run")
+    if len(args.translation_model) > 2 or args.operations or args.synonyms or args.copies != 1:
+        raise InputError("--translation_model takes one model or two, and makes one copy, with no word edits")
 
     from ..augmentation.translation import Similarity, Translator, back_translate
 

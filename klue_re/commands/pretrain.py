@@ -39,7 +39,8 @@ def main(argv: Sequence[str], prog: str) -> None:
     # Masks are drawn anew for each evaluation, so the last checkpoint is a safer choice than the best.
     defaults = ["--output_dir=outputs/backbone", f"--bf16={bf16}", "--load_best_model_at_end=false"]
     arguments = training_arguments([*defaults, *rest, "--metric_for_best_model=loss", "--prediction_loss_only"], parser)
-    arguments.take_hub_settings()
+    if arguments.take_hub_settings():
+        raise InputError("pretrain does not publish: upload its folder with `hf upload`")
     with results_on_stdout(arguments) as results:
         results |= pretrain(
             own.model_name_or_path, texts, arguments, mask_share=own.mlm_probability, overwrite=own.overwrite_output_dir

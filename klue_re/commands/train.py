@@ -23,8 +23,11 @@ def main(argv: Sequence[str], prog: str) -> None:
     if len(members) < len(settings.members):
         raise InputError("two of --members have the same name, and each needs a folder of its own")
     hub = arguments.take_hub_settings()
-    for _, member_arguments in members.values():
+    for name, (member, member_arguments) in members.items():
         member_arguments.take_hub_settings()
+        for choice, value in member.data_choices().items():
+            if value != settings.data_choices()[choice]:
+                raise InputError(f"the member {name} has its own {choice}, but members share that: set it outside")
 
     from ..publishing import publish
     from ..training.committee import train_committee
@@ -52,7 +55,10 @@ def parse(argv: Sequence[str], prog: str = "klue-re train") -> tuple[Settings, A
     own, rest = parser.parse_known_args(as_flags(argv))
     own.read_options, own.type_words = read_options(own), dict(own.type_words)
     settings = Settings(**{field.name: getattr(own, field.name) for field in fields(Settings)})
-    return settings, training_arguments(rest, parser)
+    arguments = training_arguments(rest, parser)
+    if settings.early_stopping_patience and arguments.eval_strategy == "no":
+        raise InputError("--early_stopping_patience needs evaluations, and --eval_strategy is no")
+    return settings, arguments
 
 
 def settings_parser(prog: str) -> ArgumentParser:

@@ -21,14 +21,18 @@ def training_arguments(flags: Sequence[str], own: ArgumentParser) -> Any:
 
     stock = HfArgumentParser(RelationTrainingArguments, prog=own.prog, usage=own.usage, allow_abbrev=False)  # type: ignore[arg-type]
     values, unknown = stock.parse_known_args(flags)
+    if unknown and not unknown[0].startswith("-"):
+        raise InputError(f"unexpected {unknown[0]!r}: a recipe comes first, and a switch takes no value")
     if unknown:
         flag = unknown[0].partition("=")[0]
         known = [*own._option_string_actions, *stock._option_string_actions]
         raise InputError(f"unknown option {flag}{suggest(flag, known)}")
     try:
-        return RelationTrainingArguments(**vars(values))
-    except ValueError as error:
+        arguments = RelationTrainingArguments(**vars(values))
+        arguments.try_optimizer()
+    except (ValueError, ImportError) as error:
         raise InputError(str(error)) from None
+    return arguments
 
 
 @contextmanager

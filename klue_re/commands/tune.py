@@ -7,6 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from data_scripts import InputError
+from data_scripts.output import check_output
 
 from ..recipes import write_recipe
 from . import train
@@ -35,6 +36,7 @@ def main(argv: Sequence[str], prog: str) -> None:
     from ..training.tuning import tune
 
     folder = Path(arguments.output_dir)
+    check_output(folder / "best.yaml", rest[:1])
     with results_on_stdout(arguments) as results:
         score, best = tune(settings, arguments, own.trials)
         chosen = [f"--{name}={value}" for name, value in (best | {"output_dir": folder / "model"}).items()]

@@ -3,11 +3,19 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from transformers import TrainingArguments
+import torch
+from transformers import Trainer, TrainingArguments, get_scheduler
 
 from ..loading import has_accelerator
 
 _CRITERIA = {"f1": "micro_f1", "micro_f1": "micro_f1", "auprc": "auprc", "accuracy": "accuracy", "loss": "loss"}
+
+_POSITIVE = (
+    "per_device_train_batch_size",
+    "per_device_eval_batch_size",
+    "gradient_accumulation_steps",
+    "num_train_epochs",
+)
 
 
 @dataclass(repr=False)
@@ -31,6 +39,11 @@ class RelationTrainingArguments(TrainingArguments):
     bf16: bool | None = None  # type: ignore[assignment]
 
     def __post_init__(self) -> None:
+        for name in _POSITIVE:
+            if getattr(self, name) <= 0:
+                raise ValueError(f"--{name} must be above 0")
+        if self.learning_rate < 0 or not 0 <= self.label_smoothing_factor < 1:
+            raise ValueError("--learning_rate must not be negative, and --label_smoothing_factor must be from 0 to 1")
         criterion = self.metric_for_best_model.removeprefix("eval_")
         if criterion not in _CRITERIA:
             raise ValueError(f"--metric_for_best_model is {criterion!r}; choose from micro_f1, auprc, accuracy, loss")
@@ -52,6 +65,12 @@ class RelationTrainingArguments(TrainingArguments):
         self.load_best_model_at_end = keep_best
         if self.greater_is_better is None:
             self.greater_is_better = self.metric_for_best_model != "loss"
+
+    def try_optimizer(self) -> None:
+        """Fail before the data loads if the optimizer is not installed or the schedule lacks a setting."""
+        optimizer = torch.optim.SGD((model := torch.nn.Linear(1, 1)).parameters())
+        Trainer.get_optimizer_cls_and_kwargs(self, model)  # type: ignore[arg-type]
+        get_scheduler(self.lr_scheduler_type, optimizer, 1, 10, self.lr_scheduler_kwargs)  # type: ignore[arg-type]
 
     def take_hub_settings(self) -> dict[str, Any] | None:
         """Remove them: `Trainer` would upload checkpoints, and write the token into each."""

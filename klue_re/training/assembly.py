@@ -1,5 +1,6 @@
 """Puts a model and its tokenizer together, from a backbone or from a trained model."""
 
+import logging
 from collections import defaultdict
 from typing import Any
 
@@ -10,6 +11,8 @@ from modeling_klue_re.markers import STYLES
 
 from .data import Corpus
 from .settings import Settings
+
+logger = logging.getLogger(__name__)
 
 _LONGEST_DEFAULT = 512
 _SHORTEST = 32
@@ -46,7 +49,8 @@ def resolve_design(settings: Settings, start: Any, start_tokenizer: Any) -> tupl
     return architecture, marking
 
 
-def reads_types(architecture: str, marking: dict[str, Any]) -> bool:
+def needs_types(settings: Settings, start: Any, start_tokenizer: Any) -> bool:
+    architecture, marking = resolve_design(settings, start, start_tokenizer)
     return architecture == "recent" or STYLES[marking["marker_style"]].untyped is not None
 
 
@@ -55,11 +59,14 @@ def assemble(
 ) -> tuple[RelationModel, RelationTokenizer]:
     architecture, marking = resolve_design(settings, start, start_tokenizer)
     encoder = start.encoder if isinstance(start, RelationModel) else start
-    types = corpus.entity_types if reads_types(architecture, marking) else []
+    types = corpus.entity_types if needs_types(settings, start, start_tokenizer) else []
+    for unknown in settings.type_words.keys() - set(types):
+        logger.warning(f"warning: --type_words names {unknown!r}, a type that this run lacks{suggest(unknown, types)}")
+    max_length = settings.max_length or (start_tokenizer.model_max_length if encoder is not start else None)
     recurrent_layer = settings.recurrent_layer or getattr(start.config, "recurrent_layer", None)
     try:
         tokenizer = RelationTokenizer.from_backbone(
-            start_tokenizer, max_length=longest_input(encoder, settings.max_length), entity_types=types, **marking
+            start_tokenizer, max_length=longest_input(encoder, max_length), entity_types=types, **marking
         )
     except ValueError as error:
         raise InputError(str(error)) from None

@@ -16,10 +16,10 @@ from data_scripts.scoring import relation_scores
 from ..ensembles import build_ensemble
 from ..loading import load_pretrained
 from ..prediction import Predictor
-from .assembly import reads_types, resolve_design
+from .assembly import needs_types
 from .data import Corpus, load_corpus
 from .run import SCORES, train
-from .run_folder import RunFolder, check_apart
+from .run_folder import OUT_OF_FOLD, RunFolder, check_apart, read_summary
 from .settings import Settings
 from .splits import folds, originals
 from .summary import data_facts, identity
@@ -45,14 +45,12 @@ def train_committee(settings: Settings, args: Any, members: Members) -> dict[str
     for name, (own, _) in members.items():
         for folder_path in output_dir, output_dir / name:
             check_apart(folder_path, [own.model_name_or_path, own.teacher])
-    typed = [reads_types(*resolve_design(own, *load_pretrained(own.model_name_or_path))) for own, _ in members.values()]
+    typed = [needs_types(own, *load_pretrained(own.model_name_or_path)) for own, _ in members.values()]
     corpus = load_corpus(settings, typed=any(typed))
     identities = {name: identity(*member, corpus) for name, member in members.items()}
     folder = RunFolder(output_dir, identities.get("") or identities)
-    if not settings.overwrite_output_dir and (summary := folder.finished_summary()):
-        logger.info(f"{output_dir} already holds this run's finished model. --overwrite_output_dir trains it again.")
+    if summary := folder.claim(overwrite=settings.overwrite_output_dir):
         return summary["report"]
-    folder.check(overwrite=settings.overwrite_output_dir)
     parts = _parts(corpus, settings.num_folds)
     resuming = folder.is_under_way()
     args.distributed_state.wait_for_everyone()
@@ -69,7 +67,7 @@ def train_committee(settings: Settings, args: Any, members: Members) -> dict[str
 
     report = _report(runs, corpus, args, folded=bool(settings.num_folds))
     if args.should_save:
-        summary = _summary(settings, corpus, report)
+        summary = _summary(settings, corpus, runs, report)
         folder.finish(*build_ensemble([run.folder for run in runs]), summary)
     logger.info(f"Saved their vote in {output_dir}.")
     return report
@@ -118,11 +116,11 @@ def _report(runs: Sequence[_Run], corpus: Corpus, args: Any, *, folded: bool) ->
         report["folds"] = {name: spread(name) for name in names} if any(names) else spread("")
         if args.should_save:
             scored = zip(rows, out_of_fold.tolist(), strict=True)
-            write_predictions(Path(args.output_dir, "out_of_fold.jsonl"), scored, labels)
+            write_predictions(Path(args.output_dir, OUT_OF_FOLD), scored, labels)
     return report
 
 
-def _summary(settings: Settings, corpus: Corpus, report: dict[str, Any]) -> dict[str, Any]:
+def _summary(settings: Settings, corpus: Corpus, runs: Sequence[_Run], report: dict[str, Any]) -> dict[str, Any]:
     summary = data_facts(settings, corpus)
     if not corpus.validation:
         summary["validation_rows"] = len(originals(corpus.train))
@@ -131,5 +129,8 @@ def _summary(settings: Settings, corpus: Corpus, report: dict[str, Any]) -> dict
         summary["scored_on"] = "of validation data"
     else:
         summary["scored_on"] = "that training left out, which also chose the checkpoints"
-    card = {"architecture": "ensemble", "recipes": len(settings.members) or 1, "folds": settings.num_folds or 1}
+    members = [read_summary(run.folder) for run in {run.member: run for run in runs}.values()]
+    cards = [{"backbone": member["base_model"] or "local", **member["card_settings"]} for member in members]
+    card: dict[str, object] = {"models": len(runs), "folds": settings.num_folds or 1}
+    card |= {name: " / ".join(str(one.get(name)) for one in cards) for name in cards[0]}
     return summary | {"card_settings": card, "scores": {name: report[name] for name in SCORES}, "report": report}

@@ -2,8 +2,10 @@
 
 import json
 import logging
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 from hashlib import sha256
 
 from data_scripts import InputError, Record, read_records
@@ -13,7 +15,7 @@ from modeling_klue_re.pairs import check_types
 
 from ..progress import progress
 from .settings import Settings
-from .splits import hold_out, not_derived_from
+from .splits import apart_from, hold_out, not_derived_from, originals
 
 logger = logging.getLogger(__name__)
 
@@ -68,8 +70,11 @@ def load_corpus(settings: Settings, *, typed: bool) -> Corpus:
             check(record)
     except ValueError:
         train = list(read_records(source, options, labels="required", check=check))  # again, to name the rows
+    _warn_of_typos(Counter(record["label"] or "" for record in train))
     if validation_source := settings.validation_file or validation_source:
-        validation = list(read_records(validation_source, options, labels="required", check=check))
+        validation = originals(list(read_records(validation_source, options, labels="required", check=check)))
+        if not validation:
+            raise InputError(f"{validation_source} holds only augmented copies, and validation needs originals")
         train = not_derived_from(train, validation)
         _warn_of_overlap(train, validation, str(validation_source))
     elif settings.num_folds:
@@ -78,11 +83,20 @@ def load_corpus(settings: Settings, *, typed: bool) -> Corpus:
         train, validation = hold_out(train, settings.validation_share)
     extra = settings.unlabelled_file
     unlabelled = list(read_records(extra, options, labels="ignored", check=check)) if extra else []
-    return Corpus(train, validation, labels, negative_label, types, not validation_source, unlabelled)
+    return Corpus(
+        train, validation, labels, negative_label, types, not validation_source, apart_from(unlabelled, validation)
+    )
 
 
 def _types(record: Record) -> tuple[str | None, str | None]:
     return record["subject_entity"]["type"], record["object_entity"]["type"]
+
+
+def _warn_of_typos(counts: Counter[str]) -> None:
+    for label, count in counts.items():
+        common = [other for other in counts if counts[other] >= 20 * count]
+        for other in get_close_matches(label, common, n=1, cutoff=0.93):
+            logger.warning(f"warning: the rare label {label!r} becomes a class of its own. Is it a typo of {other!r}?")
 
 
 def _warn_of_overlap(train: Sequence[Record], validation: Sequence[Record], name: str) -> None:

@@ -9,14 +9,13 @@ from data_scripts.labels import check_label
 
 from ..prediction import Predictor
 from .data import Corpus
-from .splits import not_derived_from
+from .splits import apart_from
 
 
 def teach(corpus: Corpus, teacher_name: str, *, use_cpu: bool) -> tuple[Corpus, np.ndarray]:
     """The corpus with the teacher's labels and the unlabelled rows, and its probabilities for each training row."""
     teacher = Predictor.load(teacher_name, use_cpu=use_cpu)
-    held = {record["sentence"] for record in corpus.validation}
-    unlabelled = [row for row in not_derived_from(corpus.unlabelled, corpus.validation) if row["sentence"] not in held]
+    unlabelled = apart_from(corpus.unlabelled, corpus.validation)
     try:
         for label in corpus.labels:
             check_label(label, teacher.labels)

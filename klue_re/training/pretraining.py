@@ -16,7 +16,7 @@ from .assembly import longest_input
 from .losses import IGNORED, FocalLoss
 from .resumable import ResumableTrainer
 from .run_folder import RunFolder, check_apart
-from .summary import arguments_identity
+from .summary import arguments_identity, model_identity
 
 logger = logging.getLogger(__name__)
 
@@ -44,11 +44,11 @@ def pretrain(name: str, texts: Sequence[str], args: Any, *, mask_share: float, o
     check_apart(Path(args.output_dir), [name])
     data = sha256("\0".join(texts).encode()).hexdigest()
     folder = RunFolder(
-        Path(args.output_dir), {"model": name, "data": data, "mask_share": mask_share} | arguments_identity(args)
+        Path(args.output_dir),
+        {"model": model_identity(name), "data": data, "mask_share": mask_share} | arguments_identity(args),
     )
-    if not overwrite and (summary := folder.finished_summary()):
+    if summary := folder.claim(overwrite=overwrite):
         return summary["scores"]
-    folder.check(overwrite=overwrite)
 
     set_seed(args.seed)
     model, tokenizer = load_pretrained(name, AutoModelForMaskedLM, new_head=True)

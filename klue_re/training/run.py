@@ -9,7 +9,7 @@ from transformers import set_seed
 from data_scripts import InputError
 
 from ..loading import load_pretrained
-from .assembly import assemble, reads_types, resolve_design
+from .assembly import assemble, needs_types
 from .batches import Examples
 from .data import Corpus, load_corpus
 from .distillation import teach
@@ -30,13 +30,11 @@ def train(settings: Settings, args: Any, corpus: Corpus | None = None, *, reuse:
     """
     check_apart(Path(args.output_dir), [settings.model_name_or_path, settings.teacher])
     start = load_pretrained(settings.model_name_or_path)
-    corpus = corpus or load_corpus(settings, typed=reads_types(*resolve_design(settings, *start)))
+    corpus = corpus or load_corpus(settings, typed=needs_types(settings, *start))
     folder = RunFolder(Path(args.output_dir), identity(settings, args, corpus))
-    if (reuse or not settings.overwrite_output_dir) and (summary := folder.finished_summary()):
-        logger.info(f"{folder.path} already holds this run's finished model. --overwrite_output_dir trains it again.")
+    if summary := folder.claim(overwrite=settings.overwrite_output_dir, reuse=reuse):
         scores = summary["scores"]
     else:
-        folder.check(overwrite=settings.overwrite_output_dir)
         trainer, _ = build_trainer(settings, args, corpus, start)
         scores = trainer.fit(folder, summarize(settings, args, corpus, trainer.model, trainer.processing_class), SCORES)
     if args.should_save and not settings.keep_checkpoints:

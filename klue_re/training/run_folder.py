@@ -1,6 +1,7 @@
 """A run's output folder, which a kill at any moment leaves ready to resume."""
 
 import json
+import logging
 import re
 import shutil
 from collections.abc import Iterable, Mapping
@@ -11,11 +12,14 @@ from zipfile import is_zipfile
 from data_scripts import InputError
 from data_scripts.output import whole_file
 
+logger = logging.getLogger(__name__)
+
+OUT_OF_FOLD = "out_of_fold.jsonl"
 _SUMMARY = "training_run.json"
 _UNFINISHED = "unfinished_run.json"
 _STAGE = ".saving"
 _RUN_OWNED = re.compile(r"(checkpoint|fold)-\d+")
-_OVERWRITABLE = ("config.json", "tokenizer*.json", "*.safetensors", "*.py", "checkpoint-*")
+_OVERWRITABLE = ("config.json", "tokenizer*.json", "*.safetensors", "*.py", "checkpoint-*", OUT_OF_FOLD)
 
 
 def read_summary(folder: Path) -> dict[str, Any]:
@@ -39,11 +43,18 @@ class RunFolder:
         self.path = path
         self.identity = json.loads(json.dumps(identity, default=str))
 
-    def finished_summary(self) -> dict[str, Any] | None:
-        """The summary, if this very run has finished here."""
+    def claim(self, *, overwrite: bool, reuse: bool = False) -> dict[str, Any] | None:
+        """The summary, if this very run has finished here, or None if it may go ahead.
+
+        With `reuse`, a finished run counts even under `overwrite`.
+        """
         summary = read_summary(self.path)
         finished = (self.path / "config.json").is_file() and summary.get("identity") == self.identity
-        return summary if finished and not self.is_under_way() else None
+        if finished and not self.is_under_way() and (reuse or not overwrite):
+            logger.info(f"{self.path} already holds this run's finished model. --overwrite_output_dir trains it again.")
+            return summary
+        self.check(overwrite=overwrite)
+        return None
 
     def check(self, *, overwrite: bool) -> None:
         """Refuse to destroy another run's work."""
@@ -55,7 +66,7 @@ class RunFolder:
         if (self.path / "config.json").is_file():
             raise InputError(f"{self.path} already holds a finished model. {advice}")
         if other := _read_json(self.path / _UNFINISHED):
-            if self.last_checkpoint():
+            if self.last_checkpoint() or any(self.path.glob(f"*/**/{_SUMMARY}")):  # folds and members lie below
                 changed = sorted(key for key in {*other, *self.identity} if other.get(key) != self.identity.get(key))
                 raise InputError(f"{self.path} holds an unfinished run that differs in {', '.join(changed)}. {advice}")
         elif clash := next((path for pattern in _OVERWRITABLE for path in self.path.glob(pattern)), None):
@@ -67,6 +78,7 @@ class RunFolder:
         for checkpoint in self._checkpoints():
             if not (under_way and _is_whole(checkpoint)) and not (keep and checkpoint.samefile(keep)):
                 shutil.rmtree(checkpoint)
+        (self.path / OUT_OF_FOLD).unlink(missing_ok=True)
         _write_json(self.path / _UNFINISHED, self.identity)
 
     def last_checkpoint(self) -> Path | None:

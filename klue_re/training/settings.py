@@ -58,10 +58,25 @@ class Settings:
     overwrite_output_dir: bool = _flag(False, "replace another run's model or checkpoints")
     keep_checkpoints: bool = _flag(False, "keep the checkpoints once the model is saved")
 
+    def data_choices(self) -> dict[str, object]:
+        """The settings that decide which rows are trained and validated on."""
+        shared = (
+            "validation_file",
+            "validation_share",
+            "num_folds",
+            "read_options",
+            "negative_label",
+            "unlabelled_file",
+        )
+        source = self.train_file or (self.dataset_name, self.dataset_config_name)
+        return {"training data": source, **{name: getattr(self, name) for name in shared}}
+
     def __post_init__(self) -> None:
         if not (self.train_file or self.dataset_name):
             raise InputError("there is nothing to train on: give --train_file, --dataset_name or a recipe")
-        for name in ("validation_share", "head_dropout", "attention_dropout"):
+        if not 0 < self.validation_share < 1:
+            raise InputError("--validation_share must be between 0 and 1: a run needs rows to be scored on")
+        for name in ("head_dropout", "attention_dropout"):
             if not 0 <= getattr(self, name) < 1:
                 raise InputError(f"--{name} must be at least 0 and below 1")
         if self.num_folds is not None and self.num_folds < 2:

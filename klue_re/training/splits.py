@@ -22,6 +22,12 @@ def not_derived_from(records: Sequence[Record], validation: Sequence[Record]) ->
     return [record for record in records if record.get("augmented_from") not in sentences]
 
 
+def apart_from(records: Sequence[Record], validation: Sequence[Record]) -> list[Record]:
+    """Without the validation sentences and their copies."""
+    sentences = {record["sentence"] for record in validation}
+    return [record for record in not_derived_from(records, validation) if record["sentence"] not in sentences]
+
+
 def hold_out(records: Sequence[Record], share: float) -> Split:
     """The rows to train on, and those to validate on."""
     sentences = sorted({record["sentence"] for record in originals(records)})
@@ -51,4 +57,4 @@ def folds(records: Sequence[Record], count: int) -> list[Split]:
 
 def _split(records: Sequence[Record], held: Collection[str]) -> Split:
     validation = [row for row in originals(records) if row["sentence"] in held]
-    return not_derived_from([row for row in records if row["sentence"] not in held], validation), validation
+    return apart_from(records, validation), validation

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import asdict
+from hashlib import file_digest
 from pathlib import Path
 from typing import Any
 
@@ -68,7 +69,17 @@ _ON_CARD = (
 
 def identity(settings: Settings, args: Any, corpus: Corpus) -> dict[str, Any]:
     own = {name: value for name, value in asdict(settings).items() if name not in _INCIDENTAL}
-    return own | arguments_identity(args) | {"data": corpus.digest()}
+    models = {name: model_identity(own[name]) for name in ("model_name_or_path", "teacher") if own[name]}
+    return own | models | arguments_identity(args) | {"data": corpus.digest()}
+
+
+def model_identity(name: str) -> str:
+    """A local model counts by its weights, since it may have been trained again in the same folder."""
+    digests = []
+    for path in sorted(Path(name).glob("*.safetensors")):
+        with path.open("rb") as file:
+            digests.append(file_digest(file, "sha256").hexdigest())
+    return " ".join(digests) or name
 
 
 def arguments_identity(args: Any) -> dict[str, Any]:
@@ -95,9 +106,10 @@ def summarize(settings: Settings, args: Any, corpus: Corpus, model: Any, tokeniz
         **dict.fromkeys(("teacher_weight", "teacher_temperature"), not settings.teacher),
     }
     origin = "held out of the training data by sentence" if corpus.held_out else "of validation data"
+    chose = args.load_best_model_at_end and "no" not in (args.eval_strategy, args.save_strategy)
     return data_facts(settings, corpus) | {
         "base_model": _hub_name(settings.model_name_or_path),
-        "scored_on": f"{origin}, which also chose the checkpoint",
+        "scored_on": f"{origin}, which also chose the checkpoint" if chose else origin,
         "card_settings": {
             "architecture": model.config.model_type.removeprefix("klue_re_"),
             **({"recurrent_layer": model.config.recurrent_layer} if model.recurrent else {}),

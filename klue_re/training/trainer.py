@@ -20,6 +20,10 @@ from .settings import Settings
 from .vocabulary import active_vocabulary
 
 
+class Diverged(InputError):
+    """It ends a run, but only one trial of a search."""
+
+
 class RelationTrainer(ResumableTrainer):
     def __init__(
         self,
@@ -98,5 +102,5 @@ class RelationTrainer(ResumableTrainer):
     def _scores(self, prediction: EvalPrediction) -> dict[str, Any]:
         probabilities = torch.as_tensor(prediction.predictions).float().softmax(-1).numpy()
         if np.isnan(probabilities).any():
-            raise InputError("training diverged: the model's outputs are not numbers. Lower --learning_rate")
+            raise Diverged("training diverged: the model's outputs are not numbers. Lower --learning_rate")
         return relation_scores(prediction.label_ids, probabilities.argmax(1), probabilities, self.negative)

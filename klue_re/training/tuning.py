@@ -1,6 +1,7 @@
 """An Optuna search through `Trainer.hyperparameter_search`."""
 
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from copy import deepcopy
 from pathlib import Path
 from typing import Any
@@ -13,11 +14,12 @@ from transformers import set_seed
 from data_scripts import InputError
 
 from ..loading import load_pretrained
-from .assembly import assemble, reads_types, resolve_design
+from .assembly import assemble, needs_types
 from .data import load_corpus
 from .run import build_trainer
 from .settings import Settings
 from .summary import identity
+from .trainer import Diverged
 
 _RANDOM_TRIALS = 5
 _ENDED = (TrialState.COMPLETE, TrialState.PRUNED)
@@ -38,14 +40,17 @@ def tune(settings: Settings, args: Any, trials: int) -> tuple[float, dict[str, A
     if args.world_size > 1 or settings.num_folds or settings.members:
         raise InputError("tune searches for one model in one process: leave out folds, members and other processes")
     start = load_pretrained(settings.model_name_or_path)
-    corpus = load_corpus(settings, typed=reads_types(*resolve_design(settings, *start)))
-    options, study = _open_study(Path(args.output_dir), identity(settings, args, corpus), args)
+    corpus = load_corpus(settings, typed=needs_types(settings, *start))
+    log = Path(args.output_dir, "study.log")
+    if settings.overwrite_output_dir:
+        log.unlink(missing_ok=True)
+    options, study = _open_study(log, identity(settings, args, corpus), args)
     done = len(study.get_trials(states=_ENDED))
     if done < trials:
         args.save_strategy, args.load_best_model_at_end = "no", False
         trainer, corpus = build_trainer(settings, args, corpus, deepcopy(start))
         centre, criterion = args.learning_rate, f"eval_{args.metric_for_best_model}"
-        with ExitStack() as trial_scope:
+        with ExitStack() as trial_scope, _needs_a_result():
 
             def new_model() -> Any:
                 trial_scope.close()
@@ -69,18 +74,31 @@ def tune(settings: Settings, args: Any, trials: int) -> tuple[float, dict[str, A
                 # A new seed on resuming, or the same random trials would come again.
                 sampler=optuna.samplers.TPESampler(n_startup_trials=_RANDOM_TRIALS, seed=args.seed + len(study.trials)),
                 pruner=optuna.pruners.MedianPruner(n_startup_trials=2),
+                catch=(Diverged,),
                 **options,
             )
     return study.best_value, study.best_params
 
 
-def _open_study(folder: Path, run: dict[str, Any], args: Any) -> tuple[dict[str, Any], optuna.Study]:
-    folder.mkdir(parents=True, exist_ok=True)
-    storage = JournalStorage(JournalFileBackend(str(folder / "study.log")))
+@contextmanager
+def _needs_a_result() -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        if "No trials are completed" not in str(error):
+            raise
+        raise InputError("every trial diverged: lower --learning_rate") from None
+
+
+def _open_study(log: Path, run: dict[str, Any], args: Any) -> tuple[dict[str, Any], optuna.Study]:
+    log.parent.mkdir(parents=True, exist_ok=True)
+    storage = JournalStorage(JournalFileBackend(str(log)))
     direction = "maximize" if args.greater_is_better else "minimize"
     options: dict[str, Any] = {"storage": storage, "study_name": "tune", "direction": direction, "load_if_exists": True}
     study = optuna.create_study(**options)
     if changed := [name for name, value in study.user_attrs.get("run", run).items() if run.get(name) != value]:
-        raise InputError(f"{folder} holds a study that differs in {', '.join(changed)}: choose another --output_dir")
+        raise InputError(
+            f"{log.parent} holds a study that differs in {', '.join(changed)}: choose another --output_dir"
+        )
     study.set_user_attr("run", run)
     return options, study
