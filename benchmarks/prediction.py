@@ -15,6 +15,7 @@ from data_scripts.predictions import write_predictions
 from klue_re.cli import main
 from klue_re.loading import has_accelerator
 from klue_re.prediction import Predictor, token_batches
+from modeling_klue_re.precision import has_native_bf16
 
 from . import peers
 from .job import Job
@@ -69,4 +70,6 @@ def run(job: Job) -> None:
             "ONNX Runtime int8": partial(peer, job, partial(peers.onnx_runtime, name="int8.onnx")),
             "klue-re int8": partial(ours, job, "--precision=int8"),
         }
+        other = "fp32" if has_native_bf16("cpu") else "bf16"  # the one that the default passes over
+        contenders[f"klue-re {other}"] = partial(ours, job, f"--precision={other}")
     race(job, contenders)
