@@ -26,13 +26,15 @@ _WARM_UP_ROWS = 8
 
 
 def ours(job: Job, *flags: str) -> Lap:
+    """Runs as many laps as a peer, all with the command's own batch size."""
+
     def predict(name: str) -> None:
         output = f"--output_file={job.folder / 'predictions.jsonl'}"
         main(["predict", str(job.untrained_model()), str(job.folder / name), output, *flags])
 
-    with patch.object(Predictor, "load", cache(Predictor.load)):  # so that the second call has no start-up
+    with patch.object(Predictor, "load", cache(Predictor.load)):  # so that later calls have no start-up
         predict("warm_up.jsonl")
-        return timed(job.rows, partial(predict, "input.jsonl"))
+        return _best_lap(job, lambda _: predict("input.jsonl"))
 
 
 def peer(job: Job, load: Callable[[Job], peers.Runtime]) -> Lap:
@@ -50,9 +52,13 @@ def peer(job: Job, load: Callable[[Job], peers.Runtime]) -> Lap:
         write_predictions(job.folder / "predictions.jsonl", scored, KLUE_ORDER)
 
     predict(job.folder / "warm_up.jsonl", 512)
+    return _best_lap(job, partial(predict, job.folder / "input.jsonl"))
+
+
+def _best_lap(job: Job, predict: Callable[[int], None]) -> Lap:
     ready = time()
     sizes = _ACCELERATOR_BATCH_TOKENS if has_accelerator() else _CPU_BATCH_TOKENS
-    laps = [timed(job.rows, partial(predict, job.folder / "input.jsonl", size)) for size in sizes]
+    laps = [timed(job.rows, partial(predict, size)) for size in sizes]
     return Lap(job.rows, ready, ready + min(lap.end - lap.start for lap in laps))
 
 
