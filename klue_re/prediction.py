@@ -20,7 +20,7 @@ from .progress import progress
 # Rows are sorted by length within a window, so that memory stays flat however long the input is.
 _WINDOW = 1024
 # A CPU is fastest while a batch's activations fit its cache, and an accelerator once it is kept busy.
-_CPU_BATCH_TOKENS, _ACCELERATOR_BATCH_TOKENS = 2048, 32768
+_CPU_BATCH_TOKENS, _ACCELERATOR_BATCH_TOKENS = 1024, 32768
 
 
 class Predictor:
