@@ -1,6 +1,5 @@
 """Each command's time and memory as its input grows, on a backbone too small to hide the rest."""
 
-from dataclasses import replace
 from functools import partial
 from itertools import cycle, islice
 
@@ -24,7 +23,6 @@ def run(job: Job) -> None:
     tokenizer.save_pretrained(backbone)
     shape = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "num_attention_heads": 1}
     AutoModel.from_config(BertConfig(vocab_size=len(tokenizer), **shape)).save_pretrained(backbone)  # type: ignore[arg-type]
-    job = replace(job, model=str(backbone))
 
     records, rows = job.records(), []
     for size in _SIZES:

@@ -1,12 +1,12 @@
 """What to time: the rows and the model."""
 
-import json
 import random
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 from data_scripts import Record, read_records
+from data_scripts.output import json_line
 
 LENGTHS = ("mixed", "short", "long")
 MARKER_STYLE = "typed_punctuation_korean"
@@ -36,7 +36,7 @@ class Job:
 
     def write(self, name: str, records: Iterable[Record]) -> Path:
         with (self.folder / name).open("w", encoding="utf-8") as file:
-            file.writelines(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
+            file.writelines(map(json_line, records))
         return self.folder / name
 
     def untrained_model(self) -> Path:

@@ -53,11 +53,11 @@ def _time_steps(rows: int, train: Any) -> Lap:
     return Lap((len(ends) - _WARM_UP_STEPS) * _BATCH, ends[_WARM_UP_STEPS - 1], ends[-1])
 
 
-def ours(job: Job, *flags: str) -> Lap:
+def ours(job: Job) -> Lap:
     files = [f"--{name}_file={job.folder / name}.jsonl" for name in ("train", "validation")]
     model = [f"--model_name_or_path={job.model}", f"--marker_style={MARKER_STYLE}"]
     output = [f"--output_dir={job.folder / 'run'}", "--overwrite_output_dir"]
-    return _time_steps(job.rows, partial(main, ["train", *files, *model, *output, *flags]))
+    return _time_steps(job.rows, partial(main, ["train", *files, *model, *output]))
 
 
 def stock(job: Job, *, write_up: bool = False, torch_compile: bool = False, **model_settings: Any) -> Lap:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from .errors import InputError
-from .ids import refuse_ids, repeated
+from .ids import find_rows, refuse_ids, repeated
 from .labels import NO_RELATION, check_label, resolve_negative_label, stray_spellings
 from .predictions import read_predictions
 from .reader import ReadOptions, read_records
@@ -19,9 +19,7 @@ def score_files(
     gold = dict(rows)
     predictions = read_predictions(predicted_path, options.label_order, set(gold.values()), negative_label)
     refuse_ids(f"{gold_path} repeats", repeated(guid for guid, _ in rows))
-    refuse_ids(f"{predicted_path} repeats", repeated(predictions.guids))
-    position = {guid: index for index, guid in enumerate(predictions.guids)}
-    refuse_ids(f"{predicted_path} has no prediction for", [guid for guid in gold if guid not in position])
+    position = find_rows(predicted_path, predictions.guids, gold)
     if not options.skip_bad_rows:
         refuse_ids(f"{gold_path} has no row for", [guid for guid in position if guid not in gold])
 

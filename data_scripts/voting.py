@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from .errors import InputError
-from .ids import refuse_ids, repeated
+from .ids import find_rows, refuse_ids
 from .labels import NO_RELATION, check_same_labels
 from .output import check_output
 from .predictions import SUFFIXES, read_predictions, write_predictions
@@ -21,9 +21,7 @@ def vote_files(paths: Sequence[Path], weights: Sequence[float], output: Path, or
         if found.probabilities is None:
             raise InputError(f"{path} has no probs, which a soft vote needs")
         check_same_labels(paths[0], first.labels, path, found.labels)
-        position = {guid: index for index, guid in enumerate(found.guids)}
-        refuse_ids(f"{path} repeats", repeated(found.guids))
-        refuse_ids(f"{path} has no prediction for", [guid for guid in first.guids if guid not in position])
+        position = find_rows(path, found.guids, first.guids)
         refuse_ids(f"{paths[0]} has no prediction for", [guid for guid in found.guids if guid not in known])
         rows, columns = [position[guid] for guid in first.guids], list(map(found.labels.index, first.labels))
         votes.append(found.probabilities[np.ix_(rows, columns)])

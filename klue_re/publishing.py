@@ -7,12 +7,13 @@ from huggingface_hub.errors import HfHubHTTPError
 
 import modeling_klue_re
 from data_scripts import InputError
+from modeling_klue_re.tokenization_ensemble import MEMBERS_FILE
 
 from .card import model_card
 from .loading import load_model
 from .training.run_folder import read_summary
 
-_MODEL_FILES = ("config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json", "tokenizer_members.json")
+_MODEL_FILES = ("config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json", MEMBERS_FILE)
 
 
 def publish(folder: Path, repo_id: str, *, public: bool = False, token: str | None = None) -> str:

@@ -38,6 +38,10 @@ class ClassifierConfig(PreTrainedConfig):
         """The label of each logit."""
         return [label for _, label in sorted((self.id2label or {}).items())]
 
+    @property
+    def negative_id(self) -> int | None:
+        return None if self.negative_label is None else self.labels.index(self.negative_label)
+
 
 class RelationConfig(ClassifierConfig):
     """The encoder's config, the labels and the head's settings.

@@ -88,7 +88,7 @@ class RecentModel(RBertModel):
         if entity_type_ids is None:
             raise ValueError("a recent model needs the tokenizer's entity_type_ids")
         allowed = self._allowed.to(logits.device)[entity_type_ids.unbind(-1)]
-        negative = self.config.labels.index(self.config.negative_label or "")
+        negative = self.config.negative_id
         unrelated = logits[:, negative, None]
         which = logits.masked_fill(~allowed, torch.finfo(logits.dtype).min).log_softmax(-1)
         joint = torch.where(allowed, logsigmoid(-unrelated) + which, _RULED_OUT)

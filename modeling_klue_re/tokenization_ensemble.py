@@ -13,7 +13,7 @@ from .pairs import Pair
 from .tokenization_pairs import PairTokenizer
 from .tokenization_relation import RelationTokenizer
 
-_MEMBERS_FILE = "tokenizer_members.json"
+MEMBERS_FILE = "tokenizer_members.json"
 _PAD = "[PAD]"
 
 
@@ -27,7 +27,7 @@ class EnsembleTokenizer(PairTokenizer):
         members_file: the same, as JSON.
     """
 
-    vocab_files_names = {"tokenizer_file": "tokenizer.json", "members_file": _MEMBERS_FILE}
+    vocab_files_names = {"tokenizer_file": "tokenizer.json", "members_file": MEMBERS_FILE}
     model_input_names = [*RelationTokenizer.model_input_names, "member_lengths"]
 
     def __init__(self, members: Any = None, members_file: str = "", **kwargs: Any) -> None:
@@ -62,6 +62,6 @@ class EnsembleTokenizer(PairTokenizer):
         return joined | {"member_lengths": [list(map(len, row)) for row in by_row["input_ids"]]}
 
     def _save_pretrained(self, save_directory: Any, *args: Any, **kwargs: Any) -> tuple[str, ...]:
-        path = Path(save_directory, _MEMBERS_FILE)
+        path = Path(save_directory, MEMBERS_FILE)
         path.write_text(json.dumps(self._saved, ensure_ascii=False), encoding="utf-8")
         return (*super()._save_pretrained(save_directory, *args, **kwargs), str(path))

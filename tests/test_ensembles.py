@@ -1,4 +1,5 @@
 import json
+import re
 from collections import Counter
 
 import pytest
@@ -134,7 +135,8 @@ def test_a_student_learns_from_its_teacher_and_not_from_the_labels(run, trained,
 
 def test_folds_of_a_student_leave_out_unlabelled_validation_rows(run, trained, train_flags, tmp_path):
     files = ["--validation_file", VALIDATION, "--unlabelled_file", VALIDATION]
-    run("distill", trained, *train_flags[1:], *files, "--num_folds", 2, "--max_steps", 1)
+    log = run("distill", trained, *train_flags[1:], *files, "--num_folds", 2, "--max_steps", 1).err
+    assert sum(map(int, re.findall(r"Training on (\d+) rows", log))) == len(ROWS)
     assert sum(read_summary(tmp_path / f"model/fold-{number}")["train_rows"] for number in (1, 2)) == len(ROWS)
 
 

@@ -51,7 +51,7 @@ def as_flags(argv: Sequence[str]) -> list[str]:
 
 def parse(argv: Sequence[str], prog: str = "klue-re train") -> tuple[Settings, Any]:
     """Our settings, and the `TrainingArguments`."""
-    parser = settings_parser(prog)
+    parser = _parser(prog)
     own, rest = parser.parse_known_args(as_flags(argv))
     own.read_options, own.type_words = read_options(own), dict(own.type_words)
     settings = Settings(**{field.name: getattr(own, field.name) for field in fields(Settings)})
@@ -61,7 +61,7 @@ def parse(argv: Sequence[str], prog: str = "klue-re train") -> tuple[Settings, A
     return settings, arguments
 
 
-def settings_parser(prog: str) -> ArgumentParser:
+def _parser(prog: str) -> ArgumentParser:
     usage = f"{prog} [RECIPE] [--flag value ...]"
     parser = ArgumentParser(prog, usage, description=__doc__, epilog=EPILOG, allow_abbrev=False)
     kinds: dict[object, dict[str, Any]] = {

@@ -11,6 +11,7 @@ from zipfile import is_zipfile
 
 from data_scripts import InputError
 from data_scripts.output import whole_file
+from modeling_klue_re.tokenization_ensemble import MEMBERS_FILE
 
 logger = logging.getLogger(__name__)
 
@@ -91,7 +92,7 @@ class RunFolder:
         model.save_pretrained(stage)
         tokenizer.save_pretrained(stage)
         _write_json(stage / _SUMMARY, {**summary, "identity": self.identity})
-        for replaced in self.path / "config.json", self.path / "tokenizer_members.json":
+        for replaced in self.path / "config.json", self.path / MEMBERS_FILE:
             replaced.unlink(missing_ok=True)
         for file in sorted(stage.iterdir(), key=lambda file: file.name == "config.json"):
             file.replace(self.path / file.name)

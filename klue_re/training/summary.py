@@ -99,7 +99,7 @@ def data_facts(settings: Settings, corpus: Corpus) -> dict[str, Any]:
 
 
 def summarize(settings: Settings, args: Any, corpus: Corpus, model: Any, tokenizer: Any) -> dict[str, Any]:
-    given = identity(settings, args, corpus)
+    given = asdict(settings) | arguments_identity(args)
     unused = {
         "focal_gamma": settings.loss != "focal",
         "num_train_epochs": args.max_steps > 0,

@@ -36,8 +36,7 @@ class RelationTrainer(ResumableTrainer):
     ) -> None:
         args.remove_unused_columns = False  # the teacher's probabilities are no input of the model
         self.examples = train
-        labels, negative = model.config.labels, model.config.negative_label
-        self.negative = None if negative is None else labels.index(negative)
+        self.negative = model.config.negative_id
         self.settings = settings
         patience = settings.early_stopping_patience
         super().__init__(
@@ -50,7 +49,7 @@ class RelationTrainer(ResumableTrainer):
             compute_metrics=self._scores,
             callbacks=[EarlyStoppingCallback(patience)] if patience else [],
         )
-        self.class_weights = balanced_weights(torch.from_numpy(train.labels), len(labels))
+        self.class_weights = balanced_weights(torch.from_numpy(train.labels), len(model.config.labels))
         self._follow_arguments()
 
     def _hp_search_setup(self, trial: Any) -> None:
