@@ -12,6 +12,12 @@ LENGTHS = ("mixed", "short", "long")
 MARKER_STYLE = "typed_punctuation_korean"
 
 
+def write_rows(path: Path, records: Iterable[Record]) -> Path:
+    with path.open("w", encoding="utf-8") as file:
+        file.writelines(map(json_line, records))
+    return path
+
+
 @dataclass(frozen=True)
 class Job:
     data: Path
@@ -35,9 +41,7 @@ class Job:
         return records
 
     def write(self, name: str, records: Iterable[Record]) -> Path:
-        with (self.folder / name).open("w", encoding="utf-8") as file:
-            file.writelines(map(json_line, records))
-        return self.folder / name
+        return write_rows(self.folder / name, records)
 
     def untrained_model(self) -> Path:
         """The backbone with a fresh head, which is as fast as a trained one."""
