@@ -58,7 +58,7 @@ def main() -> None:
         output = args.folder / "-".join(change.replace("--", "").split())
         if not (summary := output / "training_run.json").exists():
             files = ["--train_file", part, "--validation_file", even, "--output_dir", output]
-            command = [sys.executable, "-m", "klue_re", "train", *BASELINE.split(), *change.split(), *files]
+            command = [sys.executable, "-m", "klue_re", "train", *BASELINE.split(), *change.split(), *map(str, files)]
             subprocess.run(command, env={**os.environ, "OMP_NUM_THREADS": "1"}, stdout=sys.stderr, check=True)
         scores = json.loads(summary.read_text())["scores"]
         return [f"`{change}`", f"{scores['micro_f1']:.1f}", f"{scores['auprc']:.1f}"]

@@ -14,7 +14,8 @@ from data_scripts.klue_labels import KLUE_ORDER
 from data_scripts.predictions import write_predictions
 from klue_re.cli import main
 from klue_re.loading import has_accelerator
-from klue_re.prediction import Predictor, token_batches
+from klue_re.prediction import Predictor
+from modeling_klue_re.batching import token_batches
 from modeling_klue_re.precision import has_native_bf16
 
 from . import peers

@@ -1,7 +1,9 @@
-"""Files in, records out, and their scores. Nothing imported here needs torch, so that file commands start at once."""
+"""Files in, records or documents out, and their scores. Nothing imported here needs torch, which is slow to load."""
 
+from .document_reader import read_documents
+from .documents import Document
 from .errors import InputError
 from .reader import ReadOptions, read_records
 from .records import Entity, Record
 
-__all__ = ["Entity", "InputError", "ReadOptions", "Record", "read_records"]
+__all__ = ["Document", "Entity", "InputError", "ReadOptions", "Record", "read_documents", "read_records"]

@@ -11,9 +11,10 @@ from .errors import InputError, quote
 
 MAX_TEXT_LENGTH = 100_000
 MAX_BRACKETS = 100
+COMBINING = r"[\u0300-\u036f\u1160-\u11ff\u3099\u309a]"
 
 # Plain NFC would also replace hanja and symbols that have a twin, which were never decomposed.
-_DECOMPOSED = re.compile(r"(?s).[\u0300-\u036f\u1160-\u11ff\u3099\u309a]+")
+_DECOMPOSED = re.compile(rf"(?s).{COMBINING}+")
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 _WHOLE_NUMBER = re.compile(r"\s*(-?\d{1,18})(?:\.0*)?\s*")
 
@@ -23,14 +24,18 @@ def as_text(value: object) -> str:
     if isinstance(value, str):
         if len(value) > MAX_TEXT_LENGTH:
             raise InputError(f"a text has {len(value):,} characters, and the limit is {MAX_TEXT_LENGTH:,}")
-        if _SURROGATE.search(value):
-            raise InputError(f"{quote(value)} holds half of a UTF-16 character")
-        return value
+        return check_unicode(value)
     if value is None or value != value:
         return ""
     if isinstance(value, list | dict | bytes):
         raise InputError(f"expected text, but found a {type(value).__name__} value")
     return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
+
+
+def check_unicode(text: str) -> str:
+    if _SURROGATE.search(text):
+        raise InputError(f"{quote(text)} holds half of a UTF-16 character")
+    return text
 
 
 def clean(text: str) -> str:

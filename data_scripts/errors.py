@@ -1,7 +1,8 @@
 """A user's mistakes, told with the file, the row and the cause."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 logger = logging.getLogger(__name__)
@@ -13,18 +14,32 @@ class InputError(ValueError):
     """The command line shows its message, and no traceback."""
 
 
+@contextmanager
+def as_input_error(source: object = None) -> Iterator[None]:
+    """The models' own code knows no `InputError`. It refuses input, and reports a missing extra, as Python does."""
+    try:
+        yield
+    except InputError:
+        raise
+    except ValueError as error:
+        raise InputError(f"{source}: {error}" if source else str(error)) from None
+    except ImportError as error:
+        raise InputError(str(error)) from None
+
+
 class BadRows:
     """Collects a file's faulty rows, so that one run shows how many there are."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, unit: str = "row") -> None:
         self.name = name
+        self.unit = unit
         self.count = 0
         self.shown: list[str] = []
 
     def add(self, number: int, guid: str | None, cause: object) -> None:
         self.count += 1
         if self.count <= _ROWS_SHOWN:
-            self.shown.append(f"  row {number}{f' (id {guid:.60})' if guid else ''}: {cause}")
+            self.shown.append(f"  {self.unit} {number}{f' (id {guid:.60})' if guid else ''}: {cause}")
 
     def _listing(self) -> str:
         more = [f"  and {self.count - _ROWS_SHOWN:,} more"] if self.count > _ROWS_SHOWN else []
@@ -32,7 +47,7 @@ class BadRows:
 
     def refuse(self, total: int, advice: str = "") -> None:
         if self.count:
-            summary = f"{self.name}: {self.count:,} of {total:,} rows cannot be used"
+            summary = f"{self.name}: {self.count:,} of {total:,} {self.unit}s cannot be used"
             raise InputError(f"{summary}\n{self._listing()}\n{advice}".rstrip())
 
     def report_skipped(self, total: int) -> None:

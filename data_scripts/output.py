@@ -2,12 +2,21 @@
 
 import json
 import os
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
 from .errors import InputError
+
+# A spreadsheet runs such a cell as a formula, unless an apostrophe comes first.
+FORMULA = re.compile(r"'*\s*[=+\-@]|'*[\t\r]")
+
+
+def as_cells(values: Iterable[object]) -> list[object]:
+    """A CSV row in which text stays text."""
+    return [f"'{value}" if isinstance(value, str) and FORMULA.match(value) else value for value in values]
 
 
 def check_output(path: Path, inputs: Iterable[str | Path | None], suffixes: Sequence[str] = ()) -> None:

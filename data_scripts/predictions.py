@@ -1,7 +1,6 @@
 """Prediction files: JSON Lines, or the competition's CSV."""
 
 import csv
-import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import IO, Any, NamedTuple
@@ -13,7 +12,7 @@ from .cells import as_name, as_text, parse_literal
 from .columns import Columns
 from .errors import BadRows, InputError, quote
 from .labels import LABEL_ORDERS, check_label, default_order, name_label
-from .output import json_line, whole_file
+from .output import FORMULA, as_cells, json_line, whole_file
 from .tables import read_rows
 
 SUFFIXES = (".jsonl", ".csv")
@@ -21,8 +20,6 @@ _PREDICTED_NAMES = ("pred_label", "predicted_label", "prediction", "predicted", 
 _COLUMNS = Columns(
     {"guid": ("guid", "id"), "label": (*_PREDICTED_NAMES, "label"), "probs": ("probs",)}, [["guid"], ["label"]]
 )
-# A spreadsheet runs such a cell as a formula, unless an apostrophe comes first.
-_FORMULA = re.compile(r"'*\s*[=+\-@]|'*[\t\r]")
 _ROUNDING = 1e-6
 
 Scored = Iterable[tuple[Mapping[str, Any], Sequence[float]]]
@@ -79,7 +76,7 @@ def _write_csv(file: IO[str], rows: Scored, labels: Sequence[str], order: Sequen
         cells = [record["guid"], best, str([by_label.get(label, 0.0) for label in order])]
         if with_input:
             cells += [record["sentence"], record["subject_entity"]["word"], record["object_entity"]["word"]]
-        writer.writerow([f"'{cell}" if _FORMULA.match(cell) else cell for cell in cells])
+        writer.writerow(as_cells(cells))
 
 
 def read_predictions(
@@ -105,7 +102,7 @@ def read_predictions(
             if guid is None or label is None:
                 raise InputError("it needs an id and a label")
             if escaped:
-                guid, label = (cell[1:] if cell[0] == "'" and _FORMULA.match(cell) else cell for cell in (guid, label))
+                guid, label = (cell[1:] if cell[0] == "'" and FORMULA.match(cell) else cell for cell in (guid, label))
             values = _probabilities(probs, names)
             if rows and len(values) != len(rows[0]):
                 raise InputError(f"it has {len(values)} probs, and the first row has {len(rows[0])}")

@@ -7,11 +7,12 @@ from typing import Any
 
 from .cells import as_name, as_text, clean
 from .columns import Columns, LabelUse, record_columns
+from .document_reader import holds_documents, read_documents
 from .entities import locate_entities
 from .errors import BadRows, InputError
 from .labels import NeedsLabelOrder, name_label
 from .records import Record
-from .tables import Rows, read_rows
+from .tables import Rows, object_rows, read_rows
 
 Check = Callable[[Record], None]
 
@@ -53,7 +54,7 @@ def read_records(
     """Stream clean records. Faulty rows raise one `InputError` at the end, so read to the end before you act.
 
     Args:
-        source: a file.
+        source: a file of records, or documents, which give a record for each pair of entities in a sentence.
         options: see `ReadOptions`.
         labels: whether rows need a label.
         check: raises a `ValueError` for a record that the caller cannot use.
@@ -61,7 +62,14 @@ def read_records(
     """
     options = options or ReadOptions()
     columns = record_columns(options.columns, labels)
-    rows = source.rows(columns) if isinstance(source, Table) else read_rows(Path(source), columns)
+    if isinstance(source, Table):
+        rows = source.rows(columns)
+    elif holds_documents(Path(source), columns=options.columns):
+        from .document_records import as_records  # the sentence splitter lives with the models, and loads torch
+
+        rows = object_rows(as_records(read_documents(source, columns=options.columns)), record_columns({}, labels))
+    else:
+        rows = read_rows(Path(source), columns)
     bad, total = BadRows(str(source)), 0
     for total, (number, row) in enumerate(rows, 1):
         guid = None

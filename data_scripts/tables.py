@@ -9,6 +9,7 @@ import re
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import IO, Any, cast
@@ -22,31 +23,41 @@ from .errors import InputError
 
 logger = logging.getLogger(__name__)
 
+JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 MAX_ROW_LENGTH = 1_000_000
 _MAX_ROWS_ABOVE_HEADER = 20
 # Unicode, and the code pages in which Excel saves CSV.
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp874", "cp932", "cp949", "gb18030", "big5"]
 _ENCODINGS += [f"cp{page}" for page in range(1250, 1258)]
+_NO_ENCODING = "the text is in no single known encoding; save it as UTF-8"
 _BETWEEN_VALUES = re.compile(r"[\s,\ufeff]*")
 
 Rows = Iterator[tuple[int, dict[str, Any] | InputError]]
 """Each row's number, with its values by field or with its fault."""
 
 
-def read_rows(path: Path, columns: Columns) -> Rows:
-    """Stream a file. Rows are numbered from 1; in a table, as a spreadsheet shows them."""
-    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+def format_of(path: Path) -> str:
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def read_rows(path: Path, columns: Columns, *, long_rows: bool = False) -> Rows:
+    """Stream a file. Rows are numbered from 1; in a table, as a spreadsheet shows them.
+
+    With `long_rows`, a row of JSON may have any length, as a whole document may.
+    """
+    suffix = format_of(path)
     if not path.is_file():
         raise InputError(f"{path} is a folder, not a file" if path.is_dir() else f"{path}: no such file")
     if suffix not in _FORMATS:
         raise InputError(f"{path}: the name must end in one of {', '.join(_FORMATS)}, with or without .gz")
     try:
         with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
-            yield from _FORMATS[suffix](cast(IO[bytes], file), columns)
+            read = partial(_json, long_rows=long_rows) if suffix in JSON_SUFFIXES else _FORMATS[suffix]
+            yield from read(cast(IO[bytes], file), columns)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     except UnicodeError as error:
-        raise InputError(f"{path}: the text is in no single known encoding; save it as UTF-8 ({error})") from None
+        raise InputError(f"{path}: {_NO_ENCODING} ({error})") from None
     except (OSError, EOFError, ValueError, KeyError, SyntaxError, BadZipFile, zlib.error) as error:
         raise InputError(f"{path}: cannot be read as {suffix}: {error}") from None
 
@@ -78,16 +89,23 @@ def decode(file: IO[bytes]) -> IO[str]:
     return io.TextIOWrapper(file, encoding, newline="")
 
 
-def read_lines(path: Path) -> list[str]:
-    """A text file's lines that are not blank."""
+def read_text(path: Path) -> str:
+    """A text file with its line ends as they were saved."""
     try:
         with path.open("rb") as file:
-            return [clean(line).strip() for line in _lines(decode(file)) if line.strip()]
-    except (OSError, ValueError) as error:
-        raise InputError(f"{path}: {getattr(error, 'strerror', error)}") from None
+            return decode(file).read()
+    except UnicodeError as error:
+        raise InputError(f"{path}: {_NO_ENCODING} ({error})") from None
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
 
 
-def _json_values(text: IO[str]) -> Iterator[Any]:
+def read_lines(path: Path) -> list[str]:
+    """A text file's lines that are not blank."""
+    return [clean(line).strip() for line in re.split(r"[\r\n]", read_text(path)) if line.strip()]
+
+
+def _json_values(text: IO[str], long_rows: bool) -> Iterator[Any]:
     """The items of one list, or the values of JSON Lines, without holding the whole file."""
     decoder, buffer, count = json.JSONDecoder(), text.read(2 * MAX_ROW_LENGTH).lstrip(), 0
     in_list = buffer.startswith("[")
@@ -103,20 +121,25 @@ def _json_values(text: IO[str]) -> Iterator[Any]:
         elif in_list and buffer[at] == "]":
             in_list, at = False, at + 1
         else:
-            count += 1
             try:
                 value, at = decoder.raw_decode(buffer, at)
             except RecursionError:
-                raise InputError(f"row {count} nests too deeply") from None
+                raise InputError(f"row {count + 1} nests too deeply") from None
             except json.JSONDecodeError as error:
-                too_long = f", or is over {MAX_ROW_LENGTH:,} characters" if len(buffer) - at >= MAX_ROW_LENGTH else ""
+                unfinished = error.msg.startswith("Unterminated") or len(buffer) - error.pos < 100
+                if long_rows and unfinished and (more := text.read(len(buffer))):
+                    buffer, at = buffer[at:] + more, 0
+                    continue
+                is_long = len(buffer) - at >= MAX_ROW_LENGTH and not long_rows
+                too_long = f", or is over {MAX_ROW_LENGTH:,} characters" if is_long else ""
                 cause = f"{error.msg} {buffer[error.pos : error.pos + 30]!r}"
-                raise InputError(f"row {count} is not valid JSON{too_long}: {cause}") from None
+                raise InputError(f"row {count + 1} is not valid JSON{too_long}: {cause}") from None
+            count += 1
             yield value
 
 
-def _json(file: IO[bytes], columns: Columns) -> Rows:
-    return object_rows(_json_values(decode(file)), columns)
+def _json(file: IO[bytes], columns: Columns, *, long_rows: bool = False) -> Rows:
+    return object_rows(_json_values(decode(file), long_rows), columns)
 
 
 def _parquet(file: IO[bytes], columns: Columns) -> Rows:
@@ -221,9 +244,7 @@ def _xlsx(file: IO[bytes], columns: Columns) -> Rows:
 
 
 _FORMATS: dict[str, Callable[[IO[bytes], Columns], Rows]] = {
-    ".json": _json,
-    ".jsonl": _json,
-    ".ndjson": _json,
+    **dict.fromkeys(JSON_SUFFIXES, _json),
     ".parquet": _parquet,
     ".csv": _delimited,
     ".tsv": _delimited,

@@ -8,7 +8,7 @@ from data_scripts import InputError
 from data_scripts.labels import check_same_labels
 from modeling_klue_re import EnsembleModel, EnsembleTokenizer
 
-from .loading import load_model
+from .loading import load_classifier
 
 
 def build_ensemble(
@@ -19,7 +19,7 @@ def build_ensemble(
     tokenizers: list[Any] = []
     shares: list[float] = []
     for name, weight in zip(names, weights or [1.0] * len(names), strict=True):
-        model, tokenizer = load_model(str(name))
+        model, tokenizer = load_classifier(str(name))
         first = (models or [model])[0].config
         check_same_labels(names[0], first.labels, name, model.config.labels)
         if model.config.negative_label != first.negative_label:

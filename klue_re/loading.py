@@ -7,11 +7,13 @@ from typing import Any
 
 import torch
 from safetensors import SafetensorError
-from transformers import AutoConfig, AutoModel, AutoTokenizer
+from transformers import AutoConfig, AutoModel, AutoTokenizer, PreTrainedTokenizerFast
 from transformers.utils import logging as transformers_logging
 
 from data_scripts import InputError
 from modeling_klue_re import (
+    BaseConfig,
+    BaseModel,
     ClassifierConfig,
     EnsembleConfig,
     EnsembleTokenizer,
@@ -23,12 +25,14 @@ from modeling_klue_re import (
 
 def load_pretrained(name: str, auto_class: Any = AutoModel, *, new_head: bool = False) -> tuple[Any, Any]:
     """A backbone or a trained model, in fp32, with its tokenizer. With `new_head`, only the encoder needs weights."""
-    with _plain_errors(name):
+    with plain_errors(name):
         config = AutoConfig.from_pretrained(name, trust_remote_code=False)
         tokenizer_class: Any = AutoTokenizer
-        if isinstance(config, ClassifierConfig):
+        if isinstance(config, BaseConfig):
             if auto_class is not AutoModel:
                 raise ValueError("it is a relation classifier, and this needs a language model")
+            tokenizer_class = PreTrainedTokenizerFast
+        if isinstance(config, ClassifierConfig):
             tokenizer_class = EnsembleTokenizer if isinstance(config, EnsembleConfig) else RelationTokenizer
         tokenizer = tokenizer_class.from_pretrained(name, trust_remote_code=False)
         model, report = auto_class.from_pretrained(
@@ -40,10 +44,17 @@ def load_pretrained(name: str, auto_class: Any = AutoModel, *, new_head: bool = 
     return model, tokenizer
 
 
-def load_model(name: str) -> tuple[PairClassifier, PairTokenizer]:
+def load_model(name: str) -> tuple[BaseModel, Any]:
     model, tokenizer = load_pretrained(name)
-    if not isinstance(model, PairClassifier):
+    if not isinstance(model, BaseModel):
         raise InputError(f"{name!r} is a {model.config.model_type} model, not one trained by klue-re")
+    return model, tokenizer
+
+
+def load_classifier(name: str) -> tuple[PairClassifier, PairTokenizer]:
+    model, tokenizer = load_model(name)
+    if not isinstance(model, PairClassifier):
+        raise InputError(f"{name!r} extracts from documents, and this needs a model that labels one pair")
     return model, tokenizer
 
 
@@ -52,7 +63,7 @@ def has_accelerator() -> bool:
 
 
 @contextmanager
-def _plain_errors(name: str) -> Iterator[None]:
+def plain_errors(name: str) -> Iterator[None]:
     if Path(name).is_file():
         raise InputError(f"{name} is a file, where a model's folder or Hub name belongs")
     if Path(name).is_dir() and not Path(name, "config.json").is_file():

@@ -1,16 +1,18 @@
-"""Progress bars, on stderr."""
+"""Progress bars, on stderr. One shows once its work has taken a second, and only in the first process."""
 
 import os
 from collections.abc import Iterable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from tqdm import tqdm
 
 Row = TypeVar("Row")
 
 
-def progress(rows: Iterable[Row], description: str, total: int | None = None) -> Iterable[Row]:
-    """A bar that shows once the work has taken a second, and only in the first process."""
-    if os.environ.get("RANK", "0") != "0":
-        return rows
-    return tqdm(rows, description, total, unit=" rows", delay=1, smoothing=0)
+def progress(rows: Iterable[Row], description: str, total: int | None = None, unit: str = "rows") -> Iterable[Row]:
+    return progress_bar(description, total, unit, rows)
+
+
+def progress_bar(description: str, total: int | None, unit: str, rows: Iterable[Any] | None = None) -> Any:
+    hidden = {} if os.environ.get("RANK", "0") == "0" else {"disable": True}
+    return tqdm(rows, description, total, unit=f" {unit}", delay=1, smoothing=0, **hidden)

@@ -12,7 +12,7 @@ from data_scripts.output import whole_file
 _HERE = Path(__file__).parent
 # Inside the package once installed, and beside it in a checkout.
 BUNDLED = _HERE / "bundled_recipes" if (_HERE / "bundled_recipes").is_dir() else _HERE.parent / "recipes"
-_KEY_VALUE_FLAGS = ("columns", "type_words")
+_KEY_VALUE_FLAGS = ("columns", "type_words", "ner_types")
 _SWITCHES = ("skip_bad_rows", "overwrite_output_dir", "keep_checkpoints")
 
 

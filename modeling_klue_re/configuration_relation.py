@@ -3,78 +3,39 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from transformers import AutoConfig, PreTrainedConfig
-
-FORMAT_VERSION = 1
-
-# Through these, a downloaded config could name code to fetch and run.
-_CODE_KEYS = ("auto_map", "custom_pipelines", "attn_implementation", "experts_implementation")
+from .configuration_base import BaseConfig, EncoderConfig, inert
 
 
-class ClassifierConfig(PreTrainedConfig):
+class ClassifierConfig(BaseConfig):
     """What single models and ensembles share.
 
     Args:
         negative_label: the label that micro-F1 leaves out, if there is one.
-        format_version: the layout of the saved folder.
+        type_pairs: the subject and object types that training showed together, or None if any may be.
     """
 
-    has_no_defaults_at_init = True
-
     def __init__(
-        self, *, negative_label: str | None = None, format_version: int = FORMAT_VERSION, **kwargs: Any
+        self, *, negative_label: str | None = None, type_pairs: list[list[str]] | None = None, **kwargs: Any
     ) -> None:
-        if format_version > FORMAT_VERSION:
-            raise ValueError(
-                f"this model has format version {format_version}, and this klue-re reads up to {FORMAT_VERSION}: "
-                "upgrade klue-re"
-            )
         self.negative_label = negative_label
-        self.format_version = format_version
+        self.type_pairs = type_pairs
         super().__init__(**kwargs)
-
-    @property
-    def labels(self) -> list[str]:
-        """The label of each logit."""
-        return [label for _, label in sorted((self.id2label or {}).items())]
 
     @property
     def negative_id(self) -> int | None:
         return None if self.negative_label is None else self.labels.index(self.negative_label)
 
 
-class RelationConfig(ClassifierConfig):
-    """The encoder's config, the labels and the head's settings.
+class RelationConfig(EncoderConfig, ClassifierConfig):
+    """A single model's.
 
     Args:
-        encoder_config: the backbone's config. Its type must be built into `transformers`.
-        head_dropout: dropout between the encoder and the classifier.
         recurrent_layer: `gru` or `lstm`, for a bidirectional one between the encoder and the head.
     """
 
-    sub_configs = {"encoder_config": AutoConfig}
-
-    def __init__(
-        self,
-        *,
-        encoder_config: PreTrainedConfig | dict[str, Any] | None = None,
-        head_dropout: float = 0.1,
-        recurrent_layer: str | None = None,
-        **kwargs: Any,
-    ) -> None:
-        if isinstance(encoder_config, PreTrainedConfig):
-            encoder_config = encoder_config.to_dict()
-        self.encoder_config = AutoConfig.for_model(**inert(encoder_config or {"model_type": "bert"}))
-        self.head_dropout = head_dropout
+    def __init__(self, *, recurrent_layer: str | None = None, **kwargs: Any) -> None:
         self.recurrent_layer = recurrent_layer
         super().__init__(**kwargs)
-
-
-def inert(settings: Mapping[str, Any]) -> dict[str, Any]:
-    """A nested config without the keys that name code or a local path."""
-    return {
-        key: value for key, value in settings.items() if not key.lstrip("_").startswith((*_CODE_KEYS, "name_or_path"))
-    }
 
 
 # `transformers` generates an `__init__` that skips the parent's for each subclass that has none.

@@ -1,28 +1,25 @@
-"""What single models and ensembles share: their output, and saving."""
+"""What single models and ensembles share: their output, and batched inference."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+import torch
 from torch import Tensor, nn
-from transformers import PreTrainedModel
 from transformers.modeling_outputs import SequenceClassifierOutput
 
+from .batching import pad, token_batches, token_budget
 from .configuration_relation import ClassifierConfig
+from .modeling_base import BaseModel
 
 Output = SequenceClassifierOutput | tuple[Tensor, ...]
 
 
-class PairClassifier(PreTrainedModel):
-    """Labels one entity pair.
-
-    Attributes:
-        precision: `auto` (bf16 where the hardware has it, else fp32), `fp32`, `bf16`, or `int8` for inference on a
-            CPU. `from_pretrained` takes it too. It is not saved.
-    """
+class PairClassifier(BaseModel):
+    """Labels one entity pair."""
 
     config: ClassifierConfig
     config_class: type[ClassifierConfig]
-    precision: str
-    _supports_sdpa = True
+    auto_classes = ("AutoModel", "AutoModelForSequenceClassification")
 
     @staticmethod
     def output(logits: Tensor, labels: Tensor | None, return_dict: bool | None) -> Output:
@@ -30,15 +27,17 @@ class PairClassifier(PreTrainedModel):
         output = SequenceClassifierOutput(loss=loss, logits=logits)
         return output.to_tuple() if return_dict is False else output
 
-    def save_pretrained(self, *args: Any, **kwargs: Any) -> None:
-        """Save with the code, under both auto classes: `register_for_auto_class` keeps only one."""
-
-        def reference(instance: object) -> str:
-            return f"{type(instance).__module__.rpartition('.')[2]}.{type(instance).__name__}"
-
-        self.config.auto_map = {
-            "AutoConfig": reference(self.config),
-            "AutoModel": reference(self),
-            "AutoModelForSequenceClassification": reference(self),
-        }
-        super().save_pretrained(*args, **kwargs)
+    @torch.inference_mode()
+    def probabilities(self, records: Sequence[Mapping[str, Any]], tokenizer: Any, share: slice = slice(None)) -> Tensor:
+        """`[records, labels]`, from batches of like length. Rows outside this `share` of the batches stay zero."""
+        device = self.device
+        encoded = tokenizer(records)
+        ids = encoded["input_ids"]
+        others = {name: torch.tensor(encoded[name], device=device) for name in tokenizer.model_input_names[2:]}
+        probabilities = torch.zeros(len(records), len(self.config.labels), device=device)
+        budget = token_budget(device) * len(getattr(self, "members", [self]))
+        for rows in token_batches([len(row) for row in ids], budget)[share]:
+            padded = pad([ids[row] for row in rows], device, tokenizer.pad_token_id)
+            logits = self(*padded, **{name: column[rows] for name, column in others.items()}).logits
+            probabilities[rows] = logits.float().softmax(-1)
+        return probabilities

@@ -36,7 +36,11 @@ class EnsembleModel(PairClassifier):
     def from_members(cls, members: Sequence[RelationModel], weights: Sequence[float]) -> Self:
         """The members must have the same labels, in any order. The ensemble takes the first one's."""
         first = members[0].config
+        seen = [member.config.type_pairs for member in members]
         config = EnsembleConfig(
+            type_pairs=sorted(map(list, {tuple(pair) for pairs in seen for pair in pairs or ()}))
+            if all(seen)
+            else None,
             members=[json.loads(member.config.to_json_string()) for member in members],
             weights=[weight / sum(weights) for weight in weights],
             **{name: getattr(first, name) for name in ("id2label", "label2id", "negative_label")},

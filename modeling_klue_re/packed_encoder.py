@@ -82,9 +82,9 @@ def _embed(encoder: Any, input_ids: Tensor, packing: Packing) -> Tensor:
 
 
 def encode_packed(
-    encoder: Any, input_ids: Tensor, mask: Tensor, wanted: Tensor, dtype: torch.dtype, *, int8: bool
+    encoder: Any, input_ids: Tensor, mask: Tensor, wanted: Tensor, dtype: torch.dtype, *, int8: bool, layers: int = 1
 ) -> Tensor:
-    """The last hidden states `[batch, length, hidden]` where `wanted` is true, and zeros elsewhere.
+    """The last `layers` hidden states, joined as `[batch, length, layers * hidden]`, with zeros where not `wanted`.
 
     Products run in `dtype`, or in `int8` for inference. The residual stream keeps the weights' type, since its
     rounding errors would add up.
@@ -101,10 +101,14 @@ def encode_packed(
         return output.LayerNorm(states + dropout(update, rate(output.dropout)))
 
     states = _embed(encoder, input_ids, packing)
-    for block, layer in zip(blocks, _layers(encoder, dtype, int8), strict=True):
+    earlier = []
+    for depth, (block, layer) in enumerate(zip(blocks, _layers(encoder, dtype, int8), strict=True)):
+        if depth > len(blocks) - layers:
+            earlier.append(read.gather(states))
         context = self_attention(layer.qkv(states), packing, heads, rate(block.attention.self.dropout))
         if block is blocks[-1]:  # nothing attends to this layer's output, so only what the head reads goes on
             states, context = read.gather(states), read.gather(context)
         states = add_and_norm(block.attention.output, states, layer.mix(context))
         states = add_and_norm(block.output, states, layer.contract(layer.expand(states)))
+    states = torch.cat([*earlier, states], -1) if earlier else states
     return packing.tokens.scatter(read.scatter(states)).unflatten(0, mask.shape)

@@ -69,13 +69,13 @@ class RelationTokenizer(PairTokenizer):
     @classmethod
     def from_backbone(cls, tokenizer: PreTrainedTokenizerFast, *, max_length: int, **settings: Any) -> Self:
         """Wrap a backbone's tokenizer. `settings` are the class's arguments."""
-        settings |= _special_tokens(tokenizer)
+        settings |= special_tokens(tokenizer)
         return cls(tokenizer_object=tokenizer.backend_tokenizer, model_max_length=max_length, **settings)
 
     def description(self) -> dict[str, Any]:
         """The arguments that build this tokenizer again, around its backend."""
         settings = {name: getattr(self, name) for name in (*_SETTINGS, "model_max_length")}
-        return settings | _special_tokens(self)
+        return settings | special_tokens(self)
 
     def encode_pairs(self, pairs: Sequence[Pair], max_length: int) -> dict[str, list[Any]]:
         tokens = self._tokenize_pieces({piece for pair in pairs for piece in self._pieces(pair)})
@@ -201,7 +201,7 @@ class RelationTokenizer(PairTokenizer):
         return [*prefix, *ids, self.sep_token_id], [[len(prefix) + index for index in place[:3]] for place in places]
 
 
-def _special_tokens(tokenizer: PreTrainedTokenizerFast) -> dict[str, str]:
+def special_tokens(tokenizer: PreTrainedTokenizerFast) -> dict[str, str]:
     return {name: token for name, token in tokenizer.special_tokens_map.items() if name in _SPECIAL_TOKENS}
 
 

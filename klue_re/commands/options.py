@@ -1,9 +1,12 @@
 """Options that several commands share."""
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from pathlib import Path
 
 from data_scripts import ReadOptions
 from data_scripts.labels import NO_RELATION, load_label_order
+
+INPUT_HELP = "a JSON, JSON Lines, Parquet, CSV, TSV, xlsx or brat .ann file, or a brat folder"
 
 
 def key_and_value(text: str) -> tuple[str, str]:
@@ -27,6 +30,29 @@ def add_read_options(parser: ArgumentParser) -> None:
         "--label_order", metavar="ORDER", help="klue, boostcamp or a file: the order of integer labels and CSV probs"
     )
     group.add_argument("--skip_bad_rows", action="store_true", help="leave out faulty rows, and say how many")
+
+
+def add_ner_options(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--ner_model",
+        metavar="MODEL",
+        help="a token-classification model: it fills in missing entity types, or finds the entities in raw text",
+    )
+    parser.add_argument(
+        "--ner_types",
+        nargs="+",
+        type=key_and_value,
+        default=[],
+        metavar="THEIRS=OURS",
+        help="our names for its types, as in PS=PER LC=LOC",
+    )
+
+
+def add_gold_and_predicted(parser: ArgumentParser) -> None:
+    parser.add_argument("gold", type=Path, help="a labelled file, or a brat file or folder")
+    parser.add_argument("predicted", type=Path, help="what klue-re predict wrote, or the competition's .csv")
+    add_negative_label(parser)
+    add_read_options(parser)
 
 
 def add_negative_label(parser: ArgumentParser) -> None:

@@ -1,26 +1,54 @@
-"""Label the entity pairs in a file."""
+"""Label the entity pairs in a file, or find the entities and relations in texts."""
 
+import logging
 import sys
-from argparse import ArgumentParser
+from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
-from data_scripts import read_records
-from data_scripts.output import check_output
+from data_scripts import InputError, read_documents, read_records
+from data_scripts.document_reader import holds_documents
+from data_scripts.document_writer import Destination
+from data_scripts.errors import as_input_error
+from data_scripts.output import check_output, json_line
 from data_scripts.predictions import SUFFIXES, write_json_lines, write_predictions
 
-from ..progress import progress
-from .options import add_read_options, read_options
+from ..progress import progress, progress_bar
+from .options import INPUT_HELP, add_ner_options, add_read_options, read_options
+
+logger = logging.getLogger(__name__)
 
 
 def main(argv: Sequence[str], prog: str) -> None:
+    args = _parser(prog).parse_args(argv)
+    if args.output_file:
+        check_output(args.output_file, [args.input, args.label_order], (*SUFFIXES, ".ann"))
+
+    from modeling_klue_re import Extractor
+
+    from ..prediction import load_on_device
+
+    model, tokenizer, state = load_on_device(args.model, precision=args.precision, use_cpu=args.use_cpu)
+    finds_entities = isinstance(model, Extractor)
+    if finds_entities or holds_documents(args.input, raw=bool(args.ner_model), columns=dict(args.columns)):
+        if state.is_main_process:
+            _predict_documents(args, model, tokenizer, finds_entities=finds_entities or bool(args.ner_model))
+    else:
+        _predict_records(args, model, tokenizer, state)
+    state.destroy_process_group()
+
+
+def _parser(prog: str) -> ArgumentParser:
     parser = ArgumentParser(prog, description=__doc__)
     parser.add_argument("model", help="a trained model: a folder, or a name on the Hub")
-    parser.add_argument("input", type=Path, help="a JSON, JSON Lines, Parquet, CSV, TSV or xlsx file")
+    parser.add_argument("input", type=Path, help=f"{INPUT_HELP}; or raw text, as a .txt file or a folder of them")
     output = parser.add_mutually_exclusive_group()
-    output.add_argument("--output_file", type=Path, help="a .jsonl or .csv file (default: JSON Lines on stdout)")
-    output.add_argument("--output_dir", type=Path, help="a folder to write predictions.jsonl in")
+    output.add_argument("--output_file", type=Path, help="a .jsonl, .csv or .ann file (default: JSON Lines on stdout)")
+    output.add_argument("--output_dir", type=Path, help="a folder for predictions.jsonl, or for documents as brat")
     parser.add_argument("--with_input", action="store_true", help="add each row's sentence and entities")
+    parser.add_argument("--keep_entities", action="store_true", help="take them from a folder's .ann files")
+    parser.add_argument("--language", metavar="CODE", help="for splitting sentences (default: the model's)")
     parser.add_argument(
         "--precision",
         choices=("auto", "fp32", "bf16", "int8"),
@@ -28,27 +56,55 @@ def main(argv: Sequence[str], prog: str) -> None:
         help="auto is bf16 where the hardware has it, else fp32; int8 is for CPUs",
     )
     parser.add_argument("--use_cpu", action="store_true", help="even if there is a GPU")
+    add_ner_options(parser)
     add_read_options(parser)
-    args = parser.parse_args(argv)
+    return parser
 
-    options = read_options(args)
-    path = args.output_dir / "predictions.jsonl" if args.output_dir else args.output_file
-    if path:
-        check_output(path, [args.input, args.label_order], SUFFIXES)
 
+def _predict_records(args: Namespace, model: Any, tokenizer: Any, state: Any) -> None:
+    from ..entity_types import load_tagger, with_types
     from ..prediction import Predictor
 
-    predictor = Predictor.load(args.model, precision=args.precision, use_cpu=args.use_cpu)
+    predictor, source, options = Predictor(model, tokenizer, state), args.input, read_options(args)
+    path = args.output_dir / "predictions.jsonl" if args.output_dir else args.output_file
+    if path:
+        check_output(path, [source, args.label_order], SUFFIXES)
+    if args.ner_model:
+        tagger = load_tagger(args.ner_model, dict(args.ner_types), tokenizer.entity_types, state.device)
+        source = with_types(source, options, "ignored", tagger)
     # A first pass finds faulty rows in seconds, rather than after the model has run for an hour.
-    checked = read_records(args.input, options, labels="ignored", check=predictor.check)
-    total = sum(1 for _ in progress(checked, "checking"))
-    records = read_records(args.input, options, labels="ignored", check=predictor.check, quiet=True)
+    total = sum(1 for _ in progress(read_records(source, options, labels="ignored", check=predictor.check), "checking"))
+    records = read_records(source, options, labels="ignored", check=predictor.check, quiet=True)
     rows = progress(predictor.predict(records), "predicting", total)
-    if not predictor.state.is_main_process:
+    if not state.is_main_process:
         for _ in rows:
             pass
     elif path:
         write_predictions(path, rows, predictor.labels, options.label_order, with_input=args.with_input)
     else:
         write_json_lines(sys.stdout, rows, predictor.labels, with_input=args.with_input)
-    predictor.state.destroy_process_group()
+
+
+def _predict_documents(args: Namespace, model: Any, tokenizer: Any, *, finds_entities: bool) -> None:
+    from modeling_klue_re.extraction import Extraction
+
+    from ..entity_types import load_tagger
+
+    if args.ner_model and not hasattr(tokenizer, "entity_types"):
+        raise InputError(f"{args.model} finds entities itself, so it takes no --ner_model")
+    documents = read_documents(
+        args.input, annotated=args.keep_entities or not finds_entities, columns=dict(args.columns)
+    )
+    if all(document.get("entities") == [] for document in documents):
+        logger.warning(f"warning: {args.input} gives no entities to relate. To have them found, name the text alone.")
+    path = args.output_dir or args.output_file
+    destination = path and Destination(path, args.input, documents, is_folder=bool(args.output_dir))
+    tagger = args.ner_model and load_tagger(args.ner_model, dict(args.ner_types), tokenizer.entity_types, model.device)
+    extraction = Extraction(model, tokenizer, tagger, args.language)
+    characters = sum(len(document["text"]) for document in documents)
+    with as_input_error(args.input), progress_bar("extracting", characters, "characters") as bar:
+        results: Any = extraction(documents, bar.update)
+        if destination:
+            destination.write(results)
+        else:
+            sys.stdout.writelines(map(json_line, results))

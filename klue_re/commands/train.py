@@ -9,9 +9,9 @@ from typing import Any
 
 from data_scripts import InputError
 
-from ..recipes import recipe_flags
-from ..training.settings import Settings
-from .options import add_negative_label, add_read_options, key_and_value, read_options
+from ..recipes import BUNDLED, recipe_flags
+from ..training.settings import EXTRACTOR_NAMES, Settings
+from .options import add_negative_label, add_ner_options, add_read_options, key_and_value, read_options
 from .trainer_options import EPILOG, results_on_stdout, training_arguments
 
 logger = logging.getLogger(__name__)
@@ -31,10 +31,13 @@ def main(argv: Sequence[str], prog: str) -> None:
 
     from ..publishing import publish
     from ..training.committee import train_committee
+    from ..training.extraction.run import train_extractor
     from ..training.run import train
 
     with results_on_stdout(arguments) as results:
-        if members or settings.num_folds:
+        if settings.architecture in EXTRACTOR_NAMES:
+            results |= train_extractor(settings, arguments)
+        elif members or settings.num_folds:
             results |= train_committee(settings, arguments, members)
         else:
             results |= train(settings, arguments)
@@ -53,7 +56,9 @@ def parse(argv: Sequence[str], prog: str = "klue-re train") -> tuple[Settings, A
     """Our settings, and the `TrainingArguments`."""
     parser = _parser(prog)
     own, rest = parser.parse_known_args(as_flags(argv))
-    own.read_options, own.type_words = read_options(own), dict(own.type_words)
+    if own.architecture in EXTRACTOR_NAMES:  # their defaults are recipes
+        own, rest = parser.parse_known_args([*recipe_flags(str(BUNDLED / f"{own.architecture}.yaml")), *as_flags(argv)])
+    own.read_options, own.type_words, own.ner_types = read_options(own), dict(own.type_words), dict(own.ner_types)
     settings = Settings(**{field.name: getattr(own, field.name) for field in fields(Settings)})
     arguments = training_arguments(rest, parser)
     if settings.early_stopping_patience and arguments.eval_strategy == "no":
@@ -67,6 +72,7 @@ def _parser(prog: str) -> ArgumentParser:
     kinds: dict[object, dict[str, Any]] = {
         bool: {"action": "store_true"},
         int | None: {"type": int, "metavar": "N"},
+        float | None: {"type": float, "metavar": "X"},
         float: {"type": float, "metavar": "X"},
         Path | None: {"type": Path, "metavar": "FILE"},
         list[str]: {"nargs": "+", "metavar": "RECIPE", "default": []},
@@ -79,5 +85,6 @@ def _parser(prog: str) -> ArgumentParser:
                 options["help"] += " (default: %(default)s)"
             parser.add_argument(f"--{field.name}", **options)
     add_negative_label(parser)
+    add_ner_options(parser)
     add_read_options(parser)
     return parser

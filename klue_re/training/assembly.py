@@ -6,10 +6,18 @@ from typing import Any
 
 from data_scripts import InputError
 from data_scripts.errors import suggest
-from modeling_klue_re import ARCHITECTURES, EnsembleModel, RelationModel, RelationTokenizer
+from modeling_klue_re import (
+    ARCHITECTURES,
+    EXTRACTORS,
+    EncoderModel,
+    EnsembleModel,
+    Extractor,
+    RelationModel,
+    RelationTokenizer,
+)
 from modeling_klue_re.markers import STYLES
 
-from .data import Corpus
+from .data import Corpus, types_of
 from .settings import Settings
 
 logger = logging.getLogger(__name__)
@@ -23,6 +31,10 @@ def resolve_design(settings: Settings, start: Any, start_tokenizer: Any) -> tupl
     """The architecture and the tokenizer's settings: as given, else as in a trained starting point, else defaults."""
     if isinstance(start, EnsembleModel):
         raise InputError("an ensemble cannot be trained further: start from a member, or use klue-re distill")
+    if settings.architecture in EXTRACTORS:
+        raise InputError(f"this command is for the models that label one pair, and {settings.architecture} is none")
+    if isinstance(start, Extractor) and not settings.architecture:
+        raise InputError(f"name the architecture: {settings.model_name_or_path} is a {start.config.model_type} model")
     architecture = settings.architecture or next(
         (name for name, model_class in ARCHITECTURES.items() if type(start) is model_class), "rbert"
     )
@@ -39,7 +51,7 @@ def resolve_design(settings: Settings, start: Any, start_tokenizer: Any) -> tupl
         if value := getattr(settings, name):
             marking[name] = value
     for name, value, known in (
-        ("architecture", architecture, ARCHITECTURES),
+        ("architecture", architecture, [*ARCHITECTURES, *EXTRACTORS]),
         ("marker_style", marking["marker_style"], STYLES),
     ):
         if value not in known:
@@ -58,7 +70,7 @@ def assemble(
     settings: Settings, corpus: Corpus, start: Any, start_tokenizer: Any
 ) -> tuple[RelationModel, RelationTokenizer]:
     architecture, marking = resolve_design(settings, start, start_tokenizer)
-    encoder = start.encoder if isinstance(start, RelationModel) else start
+    encoder = start.encoder if isinstance(start, EncoderModel) else start
     types = corpus.entity_types if needs_types(settings, start, start_tokenizer) else []
     for unknown in settings.type_words.keys() - set(types):
         logger.warning(f"warning: --type_words names {unknown!r}, a type that this run lacks{suggest(unknown, types)}")
@@ -72,9 +84,7 @@ def assemble(
         raise InputError(str(error)) from None
     if len(tokenizer) > encoder.config.vocab_size:
         encoder.resize_token_embeddings(len(tokenizer), mean_resizing=False)
-    for key in _ATTENTION_DROPOUT_KEYS:
-        if hasattr(encoder.config, key):
-            setattr(encoder.config, key, settings.attention_dropout)
+    set_attention_dropout(encoder.config, settings.attention_dropout)
 
     model_class = ARCHITECTURES[architecture]
     config = model_class.config_class(
@@ -82,9 +92,10 @@ def assemble(
         id2label=dict(enumerate(corpus.labels)),
         label2id={label: index for index, label in enumerate(corpus.labels)},
         negative_label=corpus.negative_label,
+        type_pairs=sorted(map(list, set(map(types_of, corpus.train)))) if types else None,
         head_dropout=settings.head_dropout,
         recurrent_layer=None if recurrent_layer == "none" else recurrent_layer,
-        **{f"{name}_token_id": getattr(tokenizer, f"{name}_token_id") for name in ("pad", "bos", "eos")},
+        **control_ids(tokenizer),
     )
     if architecture == "recent":
         config.allowed_labels = _allowed_labels(corpus)
@@ -94,6 +105,17 @@ def assemble(
     if type(start) is model_class:
         _inherit_head(model, start)
     return model, tokenizer
+
+
+def control_ids(tokenizer: Any) -> dict[str, Any]:
+    """`Trainer` wants them in the config."""
+    return {f"{name}_token_id": getattr(tokenizer, f"{name}_token_id") for name in ("pad", "bos", "eos")}
+
+
+def set_attention_dropout(config: Any, probability: float) -> None:
+    for key in _ATTENTION_DROPOUT_KEYS:
+        if hasattr(config, key):
+            setattr(config, key, probability)
 
 
 def longest_input(encoder: Any, wanted: int | None = None) -> int:
@@ -111,7 +133,7 @@ def _allowed_labels(corpus: Corpus) -> list[list[list[int]]]:
         raise InputError("--architecture recent needs entity types in the data, and a negative label")
     seen: dict[tuple[str | None, ...], set[str | None]] = defaultdict(set)
     for record in corpus.train:
-        seen[record["subject_entity"]["type"], record["object_entity"]["type"]].add(record["label"])
+        seen[types_of(record)].add(record["label"])
     relations = {index: label for index, label in enumerate(corpus.labels) if label != corpus.negative_label}
 
     def allowed(*types: str) -> list[int]:

@@ -13,6 +13,7 @@ from data_scripts.labels import check_label, default_order, resolve_negative_lab
 from data_scripts.named_datasets import open_dataset
 from modeling_klue_re.pairs import check_types
 
+from ..entity_types import load_tagger, with_types
 from ..progress import progress
 from .settings import Settings
 from .splits import apart_from, hold_out, not_derived_from, originals
@@ -45,9 +46,14 @@ def load_corpus(settings: Settings, *, typed: bool) -> Corpus:
         if settings.train_file
         else open_dataset(settings.dataset_name or "", settings.dataset_config_name)
     )
+    validation_source = settings.validation_file or validation_source
+    if settings.ner_model:
+        tagger = load_tagger(settings.ner_model, settings.ner_types)
+        source = with_types(source, options, "required", tagger)
+        validation_source = validation_source and with_types(validation_source, options, "required", tagger)
     train = list(progress(read_records(source, options, labels="required"), "reading"))
     stray_labels = stray_spellings(record["label"] or "" for record in train)
-    stray_types = stray_spellings(name for record in train for name in _types(record) if name and typed)
+    stray_types = stray_spellings(name for record in train for name in types_of(record) if name and typed)
     seen = {record["label"] or "" for record in train} - stray_labels.keys()
     if len(seen) < 2:
         raise InputError(f"{source} has only the label {seen.pop()!r}, and a classifier needs two")
@@ -56,10 +62,12 @@ def load_corpus(settings: Settings, *, typed: bool) -> Corpus:
     except InputError as error:
         raise InputError(f"{source}: {error}") from None
     labels = list(options.label_order or default_order(seen, negative_label))
-    types = sorted({name for record in train for name in _types(record) if name} - stray_types.keys()) if typed else []
+    types = (
+        sorted({name for record in train for name in types_of(record) if name} - stray_types.keys()) if typed else []
+    )
 
     def check(record: Record) -> None:
-        for name, strays in (record["label"], stray_labels), *((name, stray_types) for name in _types(record)):
+        for name, strays in (record["label"], stray_labels), *((name, stray_types) for name in types_of(record)):
             if name in strays and name not in labels:
                 raise InputError(f"{name!r} is spelled {strays[name]!r} in other rows")
         check_label(record["label"], labels)
@@ -71,7 +79,7 @@ def load_corpus(settings: Settings, *, typed: bool) -> Corpus:
     except ValueError:
         train = list(read_records(source, options, labels="required", check=check))  # again, to name the rows
     _warn_of_typos(Counter(record["label"] or "" for record in train))
-    if validation_source := settings.validation_file or validation_source:
+    if validation_source:
         validation = originals(list(read_records(validation_source, options, labels="required", check=check)))
         if not validation:
             raise InputError(f"{validation_source} holds only augmented copies, and validation needs originals")
@@ -88,7 +96,7 @@ def load_corpus(settings: Settings, *, typed: bool) -> Corpus:
     )
 
 
-def _types(record: Record) -> tuple[str | None, str | None]:
+def types_of(record: Record) -> tuple[str | None, str | None]:
     return record["subject_entity"]["type"], record["object_entity"]["type"]
 
 

@@ -1,6 +1,6 @@
 """What a run needs beyond `TrainingArguments`. A field with help is a flag of the same name."""
 
-from dataclasses import dataclass, field
+from dataclasses import MISSING, dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +8,15 @@ from data_scripts import InputError, ReadOptions
 from data_scripts.labels import NO_RELATION
 
 SMALL_BACKBONE = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+EXTRACTOR_NAMES = ("joint", "maja")
+
+_JOINT_ONLY = ("head_learning_rate", "mask_share")
+_EXTRACTORS_ONLY = (*_JOINT_ONLY, "language", "parser")
+_CLASSIFIERS_ONLY = (
+    *("dataset_name", "dataset_config_name", "num_folds", "members", "ner_model", "ner_types", "teacher"),
+    *("recurrent_layer", "marker_style", "type_words", "pair_prefix", "question"),
+    *("loss", "focal_gamma", "class_weights", "optimizer"),
+)
 
 
 def _flag(default: Any, help: str, *choices: str) -> Any:
@@ -16,7 +25,7 @@ def _flag(default: Any, help: str, *choices: str) -> Any:
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    train_file: Path | None = _flag(None, "labelled rows; takes the place of --dataset_name")
+    train_file: Path | None = _flag(None, "labelled rows or documents; takes the place of --dataset_name")
     validation_file: Path | None = _flag(None, "labelled rows that choose the best checkpoint")
     dataset_name: str | None = _flag(None, "a data set on the Hub, or sample for the bundled one")
     dataset_config_name: str | None = _flag(None, "that data set's configuration")
@@ -27,10 +36,14 @@ class Settings:
     )
     read_options: ReadOptions = field(default_factory=ReadOptions)
     negative_label: str = NO_RELATION
+    ner_model: str | None = None
+    ner_types: dict[str, str] = field(default_factory=dict)
 
     # Where these are None, a trained starting point keeps its own.
     model_name_or_path: str = _flag("FacebookAI/xlm-roberta-base", "an encoder, or a model trained by klue-re")
-    architecture: str | None = _flag(None, "rbert (default), entity_first, concat or recent")
+    architecture: str | None = _flag(
+        None, "for pairs: rbert (default), entity_first, concat or recent; for raw text: joint or maja"
+    )
     recurrent_layer: str | None = _flag(None, "a bidirectional layer before the head", "none", "gru", "lstm")
     marker_style: str | None = _flag(
         None,
@@ -50,6 +63,11 @@ class Settings:
     optimizer: str = _flag("adamw", "adamw follows --optim", "adamw", "adamp")
     early_stopping_patience: int | None = _flag(None, "stop after this many evaluations without a better score")
 
+    head_learning_rate: float | None = _flag(None, "joint: the rate of the layers on top of the encoder")
+    mask_share: float | None = _flag(None, "joint: the share of tokens that training hides")
+    language: str | None = _flag(None, "joint and maja: a code such as es, for splitting sentences")
+    parser: str | None = _flag(None, "maja: a spaCy model (default: es_core_news_md)")
+
     teacher: str | None = _flag(None, "a trained model or ensemble to imitate")
     teacher_weight: float = _flag(0.7, "the teacher's share of the loss")
     teacher_temperature: float = _flag(2.0, "softens the teacher's probabilities")
@@ -67,17 +85,28 @@ class Settings:
             "read_options",
             "negative_label",
             "unlabelled_file",
+            "ner_model",
+            "ner_types",
         )
         source = self.train_file or (self.dataset_name, self.dataset_config_name)
         return {"training data": source, **{name: getattr(self, name) for name in shared}}
 
+    def inapplicable(self) -> tuple[str, ...]:
+        """The settings that mean nothing to this architecture."""
+        others = {"joint": (*_CLASSIFIERS_ONLY, "parser"), "maja": (*_CLASSIFIERS_ONLY, *_JOINT_ONLY, "head_dropout")}
+        return others.get(self.architecture or "", _EXTRACTORS_ONLY)
+
     def __post_init__(self) -> None:
+        for one in fields(self):
+            is_set = getattr(self, one.name) != one.default if one.default is not MISSING else getattr(self, one.name)
+            if is_set and one.name in self.inapplicable():
+                raise InputError(f"--{one.name} does not apply to --architecture {self.architecture or 'rbert'}")
         if not (self.train_file or self.dataset_name):
             raise InputError("there is nothing to train on: give --train_file, --dataset_name or a recipe")
         if not 0 < self.validation_share < 1:
             raise InputError("--validation_share must be between 0 and 1: a run needs rows to be scored on")
-        for name in ("head_dropout", "attention_dropout"):
-            if not 0 <= getattr(self, name) < 1:
+        for name in ("head_dropout", "attention_dropout", "mask_share", "head_learning_rate"):
+            if not 0 <= (getattr(self, name) or 0) < 1:
                 raise InputError(f"--{name} must be at least 0 and below 1")
         if self.num_folds is not None and self.num_folds < 2:
             raise InputError("--num_folds must be at least 2")

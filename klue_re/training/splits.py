@@ -30,11 +30,14 @@ def apart_from(records: Sequence[Record], validation: Sequence[Record]) -> list[
 
 def hold_out(records: Sequence[Record], share: float) -> Split:
     """The rows to train on, and those to validate on."""
-    sentences = sorted({record["sentence"] for record in originals(records)})
+    return _split(records, held_out_sentences({record["sentence"] for record in originals(records)}, share))
+
+
+def held_out_sentences(sentences: Collection[str], share: float) -> set[str]:
     if len(sentences) < 2:
         raise InputError("there are not two original sentences, so none can be held out: give --validation_file")
     count = min(max(round(share * len(sentences)), 1), len(sentences) - 1)
-    return _split(records, set(random.Random(_SEED).sample(sentences, count)))
+    return set(random.Random(_SEED).sample(sorted(sentences), count))
 
 
 def folds(records: Sequence[Record], count: int) -> list[Split]:

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from .data import Corpus
-from .settings import Settings
+from .extraction.data import Sentences
+from .settings import EXTRACTOR_NAMES, Settings
 
 # Settings that leave the weights alone. The data counts by its content, wherever it lies.
 _INCIDENTAL = (
@@ -16,6 +17,8 @@ _INCIDENTAL = (
     "unlabelled_file",
     "members",
     "read_options",
+    "ner_model",
+    "ner_types",
     "overwrite_output_dir",
     "keep_checkpoints",
 )
@@ -58,6 +61,8 @@ _ON_CARD = (
     "teacher_temperature",
     "optimizer",
     "learning_rate",
+    "head_learning_rate",
+    "mask_share",
     "lr_scheduler_type",
     "warmup_steps",
     "weight_decay",
@@ -67,9 +72,10 @@ _ON_CARD = (
 )
 
 
-def identity(settings: Settings, args: Any, corpus: Corpus) -> dict[str, Any]:
-    own = {name: value for name, value in asdict(settings).items() if name not in _INCIDENTAL}
-    models = {name: model_identity(own[name]) for name in ("model_name_or_path", "teacher") if own[name]}
+def identity(settings: Settings, args: Any, corpus: Corpus | Sentences) -> dict[str, Any]:
+    left_out = (*_INCIDENTAL, *settings.inapplicable())
+    own = {name: value for name, value in asdict(settings).items() if name not in left_out}
+    models = {name: model_identity(own[name]) for name in ("model_name_or_path", "teacher") if own.get(name)}
     return own | models | arguments_identity(args) | {"data": corpus.digest()}
 
 
@@ -99,12 +105,6 @@ def data_facts(settings: Settings, corpus: Corpus) -> dict[str, Any]:
 
 
 def summarize(settings: Settings, args: Any, corpus: Corpus, model: Any, tokenizer: Any) -> dict[str, Any]:
-    given = asdict(settings) | arguments_identity(args)
-    unused = {
-        "focal_gamma": settings.loss != "focal",
-        "num_train_epochs": args.max_steps > 0,
-        **dict.fromkeys(("teacher_weight", "teacher_temperature"), not settings.teacher),
-    }
     origin = "held out of the training data by sentence" if corpus.held_out else "of validation data"
     chose = args.load_best_model_at_end and "no" not in (args.eval_strategy, args.save_strategy)
     return data_facts(settings, corpus) | {
@@ -116,10 +116,33 @@ def summarize(settings: Settings, args: Any, corpus: Corpus, model: Any, tokeniz
             "marker_style": tokenizer.marker_style,
             "pair_prefix": tokenizer.pair_prefix,
             "max_length": tokenizer.model_max_length,
-            "batch_size": args.train_batch_size * args.gradient_accumulation_steps * args.world_size,
-            **{name: given[name] for name in _ON_CARD if not unused.get(name)},
+            **_on_card(settings, args),
         },
     }
+
+
+def summarize_extractor(settings: Settings, args: Any, sentences: Sentences) -> dict[str, Any]:
+    origin = "held out of the training data" if sentences.held_out else "of validation data"
+    return {
+        "train_rows": len(sentences.train),
+        "validation_rows": len(sentences.validation),
+        "base_model": _hub_name(settings.model_name_or_path),
+        "scored_on": f"{origin}, which also chose the checkpoint and the thresholds",
+        "card_settings": {"architecture": settings.architecture, **_on_card(settings, args)},
+    }
+
+
+def _on_card(settings: Settings, args: Any) -> dict[str, Any]:
+    given = asdict(settings) | arguments_identity(args)
+    unused = {
+        "focal_gamma": settings.loss != "focal",
+        "num_train_epochs": args.max_steps > 0,
+        **dict.fromkeys(("teacher_weight", "teacher_temperature"), not settings.teacher),
+        "label_smoothing_factor": settings.architecture in EXTRACTOR_NAMES,
+        **dict.fromkeys(settings.inapplicable(), True),
+    }
+    batch_size = args.train_batch_size * args.gradient_accumulation_steps * args.world_size
+    return {"batch_size": batch_size, **{name: given[name] for name in _ON_CARD if not unused.get(name)}}
 
 
 def _hub_name(name: str | None) -> str | None:

@@ -19,6 +19,8 @@ from .resumable import ResumableTrainer
 from .settings import Settings
 from .vocabulary import active_vocabulary
 
+DIVERGED = "training diverged: the model's outputs are not numbers. Lower --learning_rate"
+
 
 class Diverged(InputError):
     """It ends a run, but only one trial of a search."""
@@ -101,5 +103,5 @@ class RelationTrainer(ResumableTrainer):
     def _scores(self, prediction: EvalPrediction) -> dict[str, Any]:
         probabilities = torch.as_tensor(prediction.predictions).float().softmax(-1).numpy()
         if np.isnan(probabilities).any():
-            raise Diverged("training diverged: the model's outputs are not numbers. Lower --learning_rate")
+            raise Diverged(DIVERGED)
         return relation_scores(prediction.label_ids, probabilities.argmax(1), probabilities, self.negative)

@@ -1,0 +1,17 @@
+"""Scores predicted documents against gold ones."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from .document_alignment import align
+from .documents import Document
+from .ehealth_scoring import ehealth_scores
+from .strict_scoring import strict_scores
+
+
+def document_scores(
+    gold: Sequence[Document], predicted: Sequence[Document], scenario: int | None = None
+) -> dict[str, Any]:
+    """Strict scores over all sentences, or those of an eHealth-KD `scenario`."""
+    pairs = align(gold, predicted)
+    return strict_scores(pairs) if scenario is None else ehealth_scores(pairs, scenario)

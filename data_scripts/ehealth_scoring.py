@@ -1,0 +1,111 @@
+"""The eHealth-KD challenge's scores, from 0 to 1. They forgive partial matches, and skip unannotated sentences."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from .document_alignment import LinePair, TextLine
+from .documents import fragments_of
+from .strict_scoring import rates
+
+# Task A is entities, and Task B relations.
+SCENARIOS = {1: "AB", 2: "A", 3: "B", 4: "AB"}
+_OUTCOMES = {"A": ("correct", "incorrect", "partial", "spurious", "missing"), "B": ("correct", "spurious", "missing")}
+_SAME_AS = "same-as"
+
+
+class _Phrase(NamedTuple):
+    number: int
+    type: str
+    fragments: tuple[tuple[int, int], ...]
+
+
+class _Link(NamedTuple):
+    label: str
+    origin: int
+    destination: int
+
+
+def ehealth_scores(pairs: Sequence[LinePair], scenario: int) -> dict[str, float]:
+    """The organisers' counts, with precision, recall and F1."""
+    if scenario not in SCENARIOS:
+        raise ValueError(f"scenario is {scenario!r}; choose from 1, 2, 3 and 4")
+    counts: Counter[str] = Counter()
+    for gold, predicted in pairs:
+        if gold.entities:
+            matches = _match_entities(_phrases(gold), _phrases(predicted), counts)
+            _match_relations(_links(gold), _links(predicted), matches, counts)
+    tasks = SCENARIOS[scenario]
+
+    def total(*outcomes: str) -> int:
+        return sum(counts[f"{outcome}_{task}"] for outcome in outcomes for task in tasks)
+
+    matched = total("correct", "incorrect", "partial")
+    return {
+        **{f"{outcome}_{task}": counts[f"{outcome}_{task}"] for task in tasks for outcome in _OUTCOMES[task]},
+        **rates(total("correct") + total("partial") / 2, matched + total("spurious"), matched + total("missing")),
+    }
+
+
+def _phrases(line: TextLine) -> list[_Phrase]:
+    text, phrases = line.document["text"], []
+    for number, entity in line.entities.items():
+        fragments = sorted(fragments_of(text, entity))
+        if len(fragments) == 1:
+            fragments = [list(word.span()) for word in re.compile("[^ ]+").finditer(text, *fragments[0])]
+        phrases.append(_Phrase(number, entity["type"], line.relative(fragments)))
+    return sorted(phrases, key=lambda phrase: list(zip(*phrase.fragments, strict=True)))
+
+
+def _links(line: TextLine) -> list[_Link]:
+    links = (_Link(one["label"], one["subject"], one["object"]) for one in line.relations)
+    return [link for link in dict.fromkeys(links) if link.destination in line.entities]
+
+
+def _starts_inside(one: _Phrase, other: _Phrase) -> bool:
+    return any(first <= start < end for start, _ in one.fragments for first, end in other.fragments)
+
+
+_PASSES: dict[str, Callable[[_Phrase, _Phrase], bool]] = {
+    "correct": lambda one, other: one[1:] == other[1:],
+    "incorrect": lambda one, other: one.fragments == other.fragments,
+    "partial": lambda one, other: one.type == other.type and (_starts_inside(one, other) or _starts_inside(other, one)),
+}
+
+
+def _match_entities(gold: list[_Phrase], predicted: list[_Phrase], counts: Counter[str]) -> dict[int, int]:
+    """The gold entity that each correct or partial one stands for. Matched entities leave the lists."""
+    matches = {}
+    for outcome, fits in _PASSES.items():
+        for guess in list(predicted):
+            if match := next((phrase for phrase in gold if fits(guess, phrase)), None):
+                gold.remove(match)
+                predicted.remove(guess)
+                counts[f"{outcome}_A"] += 1
+                if outcome != "incorrect":
+                    matches[guess.number] = match.number
+    counts.update(spurious_A=len(predicted), missing_A=len(gold))
+    return matches
+
+
+def _match_relations(gold: list[_Link], predicted: list[_Link], matches: dict[int, int], counts: Counter[str]) -> None:
+    classes = {end: frozenset([end]) for link in gold for end in link[1:]}
+    for link in gold:
+        if link.label == _SAME_AS:
+            joined = classes[link.origin] | classes[link.destination]
+            classes |= dict.fromkeys(joined, joined)
+
+    def exact(link: _Link) -> object:
+        return (link.label, frozenset(link[1:])) if link.label == _SAME_AS else link
+
+    def loose(link: _Link) -> object:
+        return link.label, classes.get(link.origin), classes.get(link.destination)
+
+    for label, origin, destination in predicted:
+        guess = _Link(label, matches.get(origin, -1), matches.get(destination, -1))
+        match = next((link for form in (exact, loose) for link in gold if form(link) == form(guess)), None)
+        if match:
+            gold.remove(match)
+        counts["correct_B" if match else "spurious_B"] += 1
+    counts["missing_B"] += len(gold)

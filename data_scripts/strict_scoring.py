@@ -1,0 +1,70 @@
+"""Exact-match scores for documents, from 0 to 1."""
+
+from collections import Counter
+from collections.abc import Collection, Hashable, Sequence
+from typing import Any, NamedTuple
+
+from .document_alignment import LinePair, TextLine
+
+KINDS = ("entities", "relations", "attributes")
+
+
+class Fact(NamedTuple):
+    """An entity, a relation or an attribute, in a form that is equal just where the two are the same."""
+
+    kind: str
+    name: str
+    place: Hashable
+
+
+def strict_scores(pairs: Sequence[LinePair]) -> dict[str, Any]:
+    """Entities and relations together, then each kind, with each of its types.
+
+    An entity is right if its spans and type are. A relation or an attribute is right only on right entities.
+    """
+    gold, predicted = (set(side.values()) for side in facts_of(pairs))
+    counts = [Counter(fact[:2] for fact in facts) for facts in (gold, predicted, gold & predicted)]
+
+    def scores(kinds: Collection[str], name: str | None = None) -> dict[str, float]:
+        true, claimed, correct = (
+            sum(count for key, count in side.items() if key[0] in kinds and name in (None, key[1])) for side in counts
+        )
+        return {"gold": true, "predicted": claimed, "correct": correct, **rates(correct, claimed, true)}
+
+    results: dict[str, Any] = scores(KINDS[:2])
+    for kind in KINDS:
+        names = sorted({name for side in counts for one, name in side if one == kind})
+        results[kind] = {**scores([kind]), "by_type": {name: scores([kind], name) for name in names}}
+    return results
+
+
+def rates(correct: float, predicted: int, gold: int) -> dict[str, float]:
+    return {
+        "precision": correct / max(predicted, 1),
+        "recall": correct / max(gold, 1),
+        "f1": 2 * correct / max(predicted + gold, 1),
+    }
+
+
+def facts_of(pairs: Sequence[LinePair]) -> list[dict[tuple[int, str, Hashable], Fact]]:
+    """The gold facts and the predicted ones, by the number of their line, their kind and their index."""
+    symmetric = {one["label"] for pair in pairs for line in pair for one in line.relations if one.get("symmetric")}
+    return [_facts([pair[side] for pair in pairs], symmetric) for side in (0, 1)]
+
+
+def _facts(lines: Sequence[TextLine], symmetric: Collection[str]) -> dict[tuple[int, str, Hashable], Fact]:
+    facts: dict[tuple[int, str, Hashable], Fact] = {}
+    entities = {}
+    for number, line in enumerate(lines):
+        for index, entity in line.entities.items():
+            fact = Fact("entities", entity["type"], (number, line.relative(entity["spans"])))
+            facts[number, "entities", index] = entities[id(line.document), index] = fact
+            facts |= {
+                (number, "attributes", (index, name)): Fact("attributes", name, fact) for name in entity["attributes"]
+            }
+    for number, line in enumerate(lines):
+        for index, relation in enumerate(line.relations):
+            ends = tuple(entities[id(line.document), end] for end in (relation["subject"], relation["object"]))
+            place = frozenset(ends) if relation["label"] in symmetric else ends
+            facts[number, "relations", index] = Fact("relations", relation["label"], place)
+    return facts

@@ -1,0 +1,55 @@
+"""Fills in the entity types that records lack, with a token-classification model."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from data_scripts import ReadOptions, read_records
+from data_scripts.columns import LabelUse, record_columns
+from data_scripts.reader import Table
+from data_scripts.tables import object_rows
+from modeling_klue_re.batching import WINDOW
+from modeling_klue_re.entity_tagger import OUTSIDE, EntityTagger
+from modeling_klue_re.sentences import Sentence
+
+from .loading import plain_errors
+from .progress import progress
+
+logger = logging.getLogger(__name__)
+
+_ROLES = ("subject_entity", "object_entity")
+# Characters on each side of an entity, so that it lies within the tagger's tokens however long the sentence is.
+_CONTEXT = 200
+
+
+def load_tagger(name: str, renamed: Mapping[str, str], wanted: Sequence[str] = (), device: Any = None) -> EntityTagger:
+    with plain_errors(name):
+        return EntityTagger(name, renamed, wanted, device or torch.accelerator.current_accelerator(True) or "cpu")
+
+
+def with_types(source: Path | Table, options: ReadOptions, labels: LabelUse, tagger: EntityTagger) -> Table:
+    """`source`, with a type on each entity. Types that it has stay."""
+    records: list[Any] = list(read_records(source, options, labels=labels))
+    untyped = [(record["sentence"], record[role]) for record in records for role in _ROLES if not record[role]["type"]]
+    waiting, unseen = iter(progress(untyped, "finding types", unit="entities")), 0
+    while window := list(islice(waiting, WINDOW)):
+        sentences, spans = [], []
+        for text, entity in window:
+            start, end = entity["start_idx"], entity["end_idx"] + 1
+            offset = max(start - _CONTEXT, 0)
+            sentences.append(Sentence(text[offset : end + _CONTEXT]))
+            spans.append((start - offset, end - offset))
+        for (_, entity), (entity_type, seen) in zip(window, tagger.classify(sentences, spans), strict=True):
+            entity["type"] = entity_type
+            unseen += not seen
+    logger.info(f"{source}: filled in {len(untyped):,} entity types.")
+    if unseen and not tagger.fallback:
+        logger.warning(
+            f"warning: the NER model sees no entity in {unseen:,} of them, which get its likeliest type. "
+            f"--ner_types {OUTSIDE}=TYPE gives them that one instead."
+        )
+    return Table(str(source), lambda _: object_rows(records, record_columns({}, labels)))

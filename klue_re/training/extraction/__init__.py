@@ -1,0 +1,1 @@
+"""Training for the models that find entities and relations in raw text."""

@@ -1,0 +1,68 @@
+"""What every config shares."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from transformers import AutoConfig, PreTrainedConfig
+
+FORMAT_VERSION = 1
+
+# Through these, a downloaded config could name code to fetch and run.
+_CODE_KEYS = ("auto_map", "custom_pipelines", "attn_implementation", "experts_implementation")
+
+
+class BaseConfig(PreTrainedConfig):
+    """Holds the relations' labels.
+
+    Args:
+        format_version: the layout of the saved folder.
+    """
+
+    has_no_defaults_at_init = True
+
+    def __init__(self, *, format_version: int = FORMAT_VERSION, **kwargs: Any) -> None:
+        if format_version > FORMAT_VERSION:
+            raise ValueError(
+                f"this model has format version {format_version}, and this klue-re reads up to {FORMAT_VERSION}: "
+                "upgrade klue-re"
+            )
+        self.format_version = format_version
+        if __package__ == "modeling_klue_re":  # the package registers its own pipeline, which needs no trust
+            kwargs.pop("custom_pipelines", None)
+        super().__init__(**kwargs)
+
+    @property
+    def labels(self) -> list[str]:
+        """The label of each logit."""
+        return [label for _, label in sorted((self.id2label or {}).items())]
+
+
+class EncoderConfig(BaseConfig):
+    """Adds a backbone.
+
+    Args:
+        encoder_config: the backbone's config. Its type must be built into `transformers`.
+        head_dropout: dropout between the encoder and the classifier.
+    """
+
+    sub_configs = {"encoder_config": AutoConfig}
+
+    def __init__(
+        self,
+        *,
+        encoder_config: PreTrainedConfig | dict[str, Any] | None = None,
+        head_dropout: float = 0.1,
+        **kwargs: Any,
+    ) -> None:
+        if isinstance(encoder_config, PreTrainedConfig):
+            encoder_config = encoder_config.to_dict()
+        self.encoder_config = AutoConfig.for_model(**inert(encoder_config or {"model_type": "bert"}))
+        self.head_dropout = head_dropout
+        super().__init__(**kwargs)
+
+
+def inert(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """A nested config without the keys that name code or a local path."""
+    return {
+        key: value for key, value in settings.items() if not key.lstrip("_").startswith((*_CODE_KEYS, "name_or_path"))
+    }

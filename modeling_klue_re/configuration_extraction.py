@@ -1,0 +1,77 @@
+"""Configs of the models that find entities and relations in raw text."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar
+
+from .configuration_base import EncoderConfig
+
+
+class ExtractorConfig(EncoderConfig):
+    """What the extractors share.
+
+    Args:
+        entity_types: the entities' types.
+        symmetric_labels: the relations that have no direction.
+        thresholds: the least score at which each kind of finding counts. Training tunes them.
+        language: the code of the language whose abbreviations the sentence splitter knows.
+    """
+
+    default_thresholds: ClassVar[dict[str, float]] = {}
+
+    def __init__(
+        self,
+        *,
+        entity_types: Sequence[str] = (),
+        symmetric_labels: Sequence[str] = (),
+        thresholds: Mapping[str, float] | None = None,
+        language: str = "en",
+        **kwargs: Any,
+    ) -> None:
+        self.entity_types = list(entity_types)
+        self.symmetric_labels = list(symmetric_labels)
+        self.thresholds = {**self.default_thresholds, **(thresholds or {})}
+        self.language = language
+        super().__init__(**kwargs)
+
+
+class JointConfig(ExtractorConfig):
+    """One fine-tuned encoder pass for entities and relations.
+
+    Args:
+        attributes: what an entity may be, besides its type.
+        max_span_words: the longest unbroken entity.
+        discontinuous: whether an entity may have several spans.
+    """
+
+    model_type = "klue_re_joint"
+    # `overlap` is for an entity that overlaps a likelier one.
+    default_thresholds = {"entity": 0.5, "overlap": 0.8, "relation": 0.5, "attribute": 0.5}
+
+    def __init__(
+        self, *, attributes: Sequence[str] = (), max_span_words: int = 8, discontinuous: bool = False, **kwargs: Any
+    ) -> None:
+        self.attributes = list(attributes)
+        self.max_span_words = max_span_words
+        self.discontinuous = discontinuous
+        super().__init__(**kwargs)
+
+
+class MajaConfig(ExtractorConfig):
+    """The UH-MAJA-KD system.
+
+    Args:
+        parser: the spaCy model that gives words, parts of speech and dependencies.
+        negatives_per_positive: the unrelated pairs that training draws for each related one.
+        redraw_epochs: how long a draw lasts.
+    """
+
+    model_type = "klue_re_maja"
+    default_thresholds = {"relation": 0.5}
+
+    def __init__(
+        self, *, parser: str = "es_core_news_md", negatives_per_positive: int = 3, redraw_epochs: int = 5, **kwargs: Any
+    ) -> None:
+        self.parser = parser
+        self.negatives_per_positive = negatives_per_positive
+        self.redraw_epochs = redraw_epochs
+        super().__init__(**kwargs)

@@ -1,0 +1,93 @@
+"""Finds entities, or the types of given ones, with any token-classification model."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from transformers import AutoModelForTokenClassification, AutoTokenizer
+
+from .batching import pad, token_batches, token_budget
+from .sentences import MAX_ENTITIES, Entity, Sentence, Span
+from .words import Example, tokenize
+
+OUTSIDE = "O"
+
+_LABEL = re.compile(r"(?:(?P<prefix>[BIESLU])[-_])?(?P<type>.+?)(?:[-_](?P<suffix>[BI]))?")
+
+
+class EntityTagger:
+    """Reads BIO and BIOES labels, word by word.
+
+    Args:
+        name: a token-classification model.
+        renamed: our name for each of its types. One for `O` is the type of a given entity in which it sees none.
+        wanted: the types to keep, or none to keep all.
+    """
+
+    def __init__(
+        self, name: str, renamed: Mapping[str, str] | None, wanted: Sequence[str], device: torch.device | str
+    ) -> None:
+        options: dict[str, Any] = {"trust_remote_code": False}
+        self.tokenizer = AutoTokenizer.from_pretrained(name, **options)
+        model, report = AutoModelForTokenClassification.from_pretrained(
+            name, output_loading_info=True, weights_only=True, **options
+        )
+        if report["missing_keys"]:
+            raise ValueError(f"{name} is no trained token-classification model")
+        self.model = model.to(device).eval()
+        self.limit = min(
+            self.tokenizer.model_max_length, getattr(model.config, "max_position_embeddings", 514) - 2, 512
+        )
+
+        labels = [_LABEL.fullmatch(label) for _, label in sorted(model.config.id2label.items())]
+        own = [label["type"] for label in labels if label]
+        self.opens = [bool(label and (label["prefix"] or label["suffix"] or "I") in "BSU") for label in labels]
+        renamed, known = dict(renamed or {}), ", ".join(sorted({*own} - {OUTSIDE}))
+        for theirs, ours in renamed.items():
+            if theirs not in own:
+                raise ValueError(f"{name} has no type {theirs!r}; its types are {known}")
+            if wanted and ours not in wanted:
+                raise ValueError(f"the relation model has no type {ours!r}; its types are {', '.join(wanted)}")
+        self.fallback = renamed.pop(OUTSIDE, None)
+        names = [renamed.get(one, one) for one in own]
+        self.types = [None if one == OUTSIDE or (wanted and one not in wanted) else one for one in names]
+        if not any(self.types):
+            raise ValueError(f"map the types of {name} ({known}) to the model's ({', '.join(wanted)}) with ner_types")
+
+    def find(self, sentences: Sequence[Sentence]) -> list[list[Entity]]:
+        return [self._decode(example, chances)[:MAX_ENTITIES] for example, chances in self._tag(sentences)]
+
+    def classify(self, sentences: Sequence[Sentence], spans: Sequence[Span]) -> Iterator[tuple[str, bool]]:
+        """For a span in each sentence, its likeliest type, and whether the model sees an entity there at all."""
+        names = sorted(set(filter(None, self.types)))
+        membership = np.array([[one == name for name in names] for one in self.types])
+        for (example, chances), span in zip(self._tag(sentences), spans, strict=True):
+            by_word = chances[example.word_numbers([span])] @ membership
+            seen = bool(by_word.sum(1).max() > 0.5)
+            yield names[by_word.sum(0).argmax()] if seen or not self.fallback else self.fallback, seen
+
+    @torch.inference_mode()
+    def _tag(self, sentences: Sequence[Sentence]) -> list[tuple[Example, np.ndarray]]:
+        """Each word's probabilities, which are those of its first token."""
+        examples, device = tokenize(self.tokenizer, self.limit, sentences), self.model.device
+        tagged: dict[int, np.ndarray] = {}
+        for rows in token_batches([len(example.ids) for example in examples], token_budget(device)):
+            ids, mask = pad([examples[row].ids for row in rows], device, self.tokenizer.pad_token_id)
+            batch = self.model(input_ids=ids, attention_mask=mask).logits.float().softmax(-1).cpu().numpy()
+            tagged |= {row: own[examples[row].pieces[:, 0]] for row, own in zip(rows, batch, strict=True)}
+        return [(example, tagged[row]) for row, example in enumerate(examples)]
+
+    def _decode(self, example: Example, chances: np.ndarray) -> list[Entity]:
+        runs: list[tuple[str | None, list[int]]] = []
+        for word, label in enumerate(chances.argmax(1)):
+            shares_a_token = example.pieces[word, 2] % 2
+            if not runs or runs[-1][0] != self.types[label] or (self.opens[label] and not shares_a_token):
+                runs.append((self.types[label], []))
+            runs[-1][1].append(word)
+        return [
+            Entity(example.character_spans([(words[0], words[-1] + 1)]), name, (), float(chances[words].max(1).mean()))
+            for name, words in runs
+            if name
+        ]

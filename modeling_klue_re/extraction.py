@@ -1,0 +1,97 @@
+"""Documents in, documents out, through a model of either kind."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import islice, permutations
+from typing import Any
+
+from .batching import WINDOW
+from .entity_tagger import EntityTagger
+from .pairs import check_type
+from .sentences import Relation, Sentence, join_sentences, pair_record, split_document
+from .words import too_long
+
+
+class Extraction:
+    """An extractor finds its own entities. A model that labels pairs needs them given, or found by a `tagger`.
+
+    `language` is a code such as `es`, for the sentence splitter. By default it is the model's.
+    """
+
+    def __init__(
+        self, model: Any, tokenizer: Any, tagger: EntityTagger | None = None, language: str | None = None
+    ) -> None:
+        self.model, self.tokenizer = model.eval(), tokenizer
+        self.finds_entities = hasattr(model, "annotate")
+        self.tagger = tagger
+        self.language = language or getattr(model.config, "language", "en")
+
+    def __call__(
+        self, documents: Iterable[Mapping[str, Any]], advance: Callable[[int], object] = int
+    ) -> Iterator[dict[str, Any]]:
+        """Short documents share batches, and a long one takes many. `advance` is told of the characters done."""
+        waiting: list[tuple[Mapping[str, Any], list[Sentence]]] = []
+        count = 0
+        for document in documents:
+            waiting.append((document, self.split(document)))
+            if (count := count + max(len(waiting[-1][1]), 1)) >= WINDOW:
+                yield from self._finish(waiting, advance)
+                waiting, count = [], 0
+        yield from self._finish(waiting, advance)
+
+    def split(self, document: Mapping[str, Any]) -> list[Sentence]:
+        if self.finds_entities:
+            limit = partial(too_long, self.tokenizer, self.tokenizer.model_max_length)
+        elif document.get("entities") is not None:
+            limit = None  # the tokenizer cuts around each pair
+        elif self.tagger:
+            limit = partial(too_long, self.tagger.tokenizer, self.tagger.limit)
+        else:
+            raise ValueError(
+                "this model labels pairs of given entities. To find them in raw text, add a ner_model; "
+                "for one marked pair, use the text-classification pipeline"
+            )
+        return split_document(document, limit, self.language)
+
+    def annotate(self, sentences: Iterable[Sentence], advance: Callable[[int], object] = int) -> Iterator[Sentence]:
+        sentences = iter(sentences)
+        while window := list(islice(sentences, WINDOW)):
+            done = self._annotate_window(window)
+            advance(sum(len(sentence.text) for sentence in window))
+            yield from done
+
+    def _annotate_window(self, sentences: Sequence[Sentence]) -> list[Sentence]:
+        if self.finds_entities:
+            return self.model.annotate(self.model.prepare(sentences, self.tokenizer))
+        raw = [sentence for sentence in sentences if not sentence.given]
+        found = iter(self.tagger.find(raw) if self.tagger and raw else [])
+        done = [replace(one, entities=one.entities if one.given else next(found), relations=[]) for one in sentences]
+        self._label_pairs(done)
+        return done
+
+    def _finish(
+        self, waiting: Sequence[tuple[Mapping[str, Any], list[Sentence]]], advance: Callable[[int], object]
+    ) -> Iterator[dict[str, Any]]:
+        results = self.annotate((sentence for _, own in waiting for sentence in own), advance)
+        for document, own in waiting:
+            yield join_sentences(document, islice(results, len(own)))
+
+    def _label_pairs(self, sentences: Sequence[Sentence]) -> None:
+        """Those whose types occurred together in training."""
+        config, known = self.model.config, self.tokenizer.entity_types
+        for entity_type in {entity.type for sentence in sentences for entity in sentence.entities}:
+            check_type(entity_type, known)
+        seen = set(map(tuple, config.type_pairs or ()))
+        pairs = (
+            (sentence, subject, object_)
+            for sentence in sentences
+            for subject, object_ in permutations(range(len(sentence.entities)), 2)
+            if not seen or (sentence.entities[subject].type, sentence.entities[object_].type) in seen
+        )
+        while window := list(islice(pairs, WINDOW)):
+            scores, best = self.model.probabilities([pair_record(*pair) for pair in window], self.tokenizer).max(1)
+            labels, negative = config.labels, config.negative_id
+            for (sentence, subject, object_), score, label in zip(window, scores.tolist(), best.tolist(), strict=True):
+                if label != negative:
+                    sentence.relations.append(Relation(subject, object_, labels[label], score))

@@ -1,0 +1,176 @@
+"""The joint model's layers, from words to spans, entities and pairs."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from .kernels import dropout
+from .pooling import mean_over
+
+_SPAN_SIZE, _ENTITY_SIZE, _PAIR_SIZE, _PATH_SIZE = 256, 384, 192, 32
+_DISTANCES = 32
+
+
+class Dropout(nn.Dropout):
+    def forward(self, states: Tensor) -> Tensor:
+        return dropout(states, self.p if self.training else 0.0)
+
+
+def rare_labels(size: int, count: int) -> nn.Linear:
+    """A classifier that starts out knowing that most answers are no."""
+    linear = nn.Linear(size, count)
+    nn.init.constant_(linear.bias, -4.0)
+    return linear
+
+
+def _embedding(count: int, size: int) -> nn.Embedding:
+    embedding = nn.Embedding(count, size)
+    nn.init.normal_(embedding.weight, std=0.2)
+    return embedding
+
+
+class SpanScorer(nn.Module):
+    """Scores each span from its first and last words, the words around it, its mean and its length."""
+
+    def __init__(self, width: int, longest: int, outputs: int, dropout: float) -> None:
+        super().__init__()
+        self.project = nn.Linear(width, 5 * _SPAN_SIZE, bias=False)
+        self.sharing = _embedding(4, 2 * _SPAN_SIZE)
+        self.length = _embedding(longest, _SPAN_SIZE)
+        self.classify = nn.Sequential(nn.GELU(), Dropout(dropout), rare_labels(_SPAN_SIZE, outputs))
+
+    def forward(self, words: Tensor, sharing: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
+        """The logits of all spans, and for each its row, its first word and one past its last."""
+        first, last, before, after, inner = self.project(words).chunk(5, -1)
+        opens, closes = self.sharing(sharing).chunk(2, -1)
+        sums = inner.cumsum(1)
+        starts = torch.cat([first + opens + functional.pad(before, (0, 0, 1, -1)), inner - sums], -1).flatten(0, 1)
+        ends = torch.cat([last + closes + functional.pad(after, (0, 0, -1, 1)), sums], -1).flatten(0, 1)
+
+        longest = self.length.num_embeddings
+        row, start, extra = functional.pad(mask, (0, longest - 1)).unfold(1, longest, 1).nonzero().unbind(1)
+        at = row * mask.shape[1] + start
+        bounds, total = (starts.index_select(0, at) + ends.index_select(0, at + extra)).chunk(2, -1)
+        states = bounds + total / (extra[:, None] + 1) + self.length(extra)
+        return self.classify(states), torch.stack([row, start, start + extra + 1], 1)
+
+
+class Mentions(NamedTuple):
+    """A batch's entities, padded to `[batch, entities]`."""
+
+    first: Tensor
+    last: Tensor
+    types: Tensor
+    inside: Tensor  # [batch, entities, words]
+    mask: Tensor
+
+
+class EntityEncoder(nn.Module):
+    """An entity's state, from its first and last words, its mean, the word before it and its type."""
+
+    def __init__(self, width: int, types: int) -> None:
+        super().__init__()
+        self.project = nn.Linear(4 * width, _ENTITY_SIZE)
+        self.entity_type = _embedding(types, _ENTITY_SIZE)
+        self.size = _ENTITY_SIZE
+
+    def forward(self, words: Tensor, mentions: Mentions) -> Tensor:
+        columns = torch.arange(words.shape[1], device=words.device)
+        picked = torch.stack([mentions.first, mentions.last, mentions.first - 1], 2)[..., None] == columns
+        masks = torch.cat([picked, mentions.inside[:, :, None]], 2).flatten(1, 2)
+        parts = mean_over(words, masks).reshape(*mentions.mask.shape, -1)
+        return functional.gelu(self.project(parts) + self.entity_type(mentions.types))
+
+
+class PairScorer(nn.Module):
+    """Scores each ordered pair from both entities, their product, their distance and the words between them."""
+
+    def __init__(self, width: int, outputs: int, rounds: int, dropout: float) -> None:
+        super().__init__()
+        self.dropout = Dropout(dropout)
+        self.roles = nn.Linear(_ENTITY_SIZE, 4 * _PAIR_SIZE)
+        self.product = nn.Linear(_PAIR_SIZE, _PAIR_SIZE)
+        self.between = nn.Linear(width, _PAIR_SIZE, bias=False)
+        self.words_apart = _embedding(2 * _DISTANCES + 1, _PAIR_SIZE)
+        self.entities_apart = _embedding(2 * _DISTANCES + 1, _PAIR_SIZE)
+        self.rounds = nn.ModuleList(_Round(dropout) for _ in range(rounds))
+        self.classify = nn.Sequential(
+            nn.LayerNorm(_PAIR_SIZE), nn.GELU(), Dropout(dropout), rare_labels(_PAIR_SIZE, outputs)
+        )
+
+    def forward(self, words: Tensor, entities: Tensor, mentions: Mentions) -> Tensor:
+        """Logits `[batch, subjects, objects, outputs]`. The work runs on the real pairs alone."""
+        grid = _Grid(mentions.mask)
+        subjects, objects = self.roles(self.dropout(entities)).chunk(2, -1)
+        (subject, left), (object_, right) = grid.of_subject(subjects).chunk(2, -1), grid.of_object(objects).chunk(2, -1)
+
+        first, last = mentions.first, mentions.last
+        ahead = grid.of_object(first) - grid.of_subject(last)
+        behind = grid.of_subject(first) - grid.of_object(last)
+        rank = ((first[:, None] < first[..., None]) & mentions.mask[:, None]).sum(-1)
+        distances = ahead.clamp(min=0) - behind.clamp(min=0), grid.of_object(rank) - grid.of_subject(rank)
+        words_apart, entities_apart = (one.clamp(-_DISTANCES, _DISTANCES) + _DISTANCES for one in distances)
+
+        sums = self.between(words).cumsum(1).flatten(0, 1)
+        gap = (torch.maximum(ahead, behind) - 1).clamp(min=0)
+        start = grid.rows * words.shape[1] + torch.minimum(grid.of_subject(last), grid.of_object(last))
+        between = (sums.index_select(0, start + gap) - sums.index_select(0, start)) / gap.clamp(min=1)[:, None]
+
+        pairs = subject + object_ + self.product(left * right) + between
+        pairs = pairs + self.words_apart(words_apart) + self.entities_apart(entities_apart)
+        for step in self.rounds:
+            pairs = step(pairs, grid)
+        return grid.spread(self.classify(pairs))
+
+
+class _Grid:
+    """Moves between a batch's real pairs, as rows of a matrix, and `[batch, subjects, objects]`."""
+
+    def __init__(self, mask: Tensor) -> None:
+        self.shape = (*mask.shape, mask.shape[1])
+        self.rows, subjects, objects = (mask[:, :, None] & mask[:, None]).nonzero().unbind(1)
+        size, counts = mask.shape[1], mask.sum(1)[self.rows]
+        self.subjects, self.objects = self.rows * size + subjects, self.rows * size + objects
+        self.cells = self.subjects * size + objects
+        self.reverse = torch.arange(len(counts), device=mask.device) + (objects - subjects) * (counts - 1)
+        self.counts = counts[:, None]
+
+    def of_subject(self, values: Tensor) -> Tensor:
+        return values.flatten(0, 1).index_select(0, self.subjects)
+
+    def of_object(self, values: Tensor) -> Tensor:
+        return values.flatten(0, 1).index_select(0, self.objects)
+
+    def spread(self, pairs: Tensor) -> Tensor:
+        cells = pairs.new_zeros(self.shape[0] * self.shape[1] ** 2, pairs.shape[1])
+        return cells.index_copy(0, self.cells, pairs).view(*self.shape, pairs.shape[1])
+
+    def pick(self, cells: Tensor) -> Tensor:
+        return cells.flatten(0, 2).index_select(0, self.cells)
+
+
+class _Round(nn.Module):
+    """Tells each pair about its reverse, about its rivals for either entity, and about paths through a third one.
+
+    Relations are far from independent: an action has one subject, and `a and b` share theirs.
+    """
+
+    def __init__(self, dropout: float) -> None:
+        super().__init__()
+        self.norm = nn.LayerNorm(_PAIR_SIZE)
+        self.project = nn.Linear(2 * _PAIR_SIZE, _PAIR_SIZE + 4 * _PATH_SIZE)
+        self.context = nn.Linear(5 * _PATH_SIZE, _PAIR_SIZE)
+        self.update = nn.Sequential(nn.GELU(), Dropout(dropout), nn.Linear(_PAIR_SIZE, _PAIR_SIZE))
+
+    def forward(self, pairs: Tensor, grid: _Grid) -> Tensor:
+        normed = self.norm(pairs)
+        own, messages = self.project(torch.cat([normed, normed.index_select(0, grid.reverse)], -1)).split(
+            [_PAIR_SIZE, 4 * _PATH_SIZE], -1
+        )
+        claims, out, back = grid.spread(messages.relu()).split([2 * _PATH_SIZE, _PATH_SIZE, _PATH_SIZE], -1)
+        strongest = claims.amax(2)
+        paths = grid.pick(torch.einsum("bikc,bkjc->bijc", out, back)) * grid.counts**-0.5
+        context = self.context(torch.cat([grid.of_subject(strongest), grid.of_object(strongest), paths], -1))
+        return pairs + self.update(own + context)

@@ -1,0 +1,99 @@
+"""What every model shares: saving with its code, and the encoder."""
+
+from typing import TYPE_CHECKING, Any, Self
+
+import torch
+from torch import Tensor
+from transformers import AutoModel, PreTrainedModel
+
+from .configuration_base import BaseConfig, EncoderConfig
+from .packed_encoder import covers, encode_packed, thaw
+from .precision import compute_dtype
+
+if TYPE_CHECKING:  # saving copies each module that is imported, even here
+    from .pipeline_extraction import ExtractionPipeline  # noqa: F401
+
+EXTRACTION_TASK = "relation-extraction"
+
+
+class BaseModel(PreTrainedModel):
+    """A model that saves its code with its weights.
+
+    Attributes:
+        precision: `auto` (bf16 where the hardware has it, else fp32), `fp32`, `bf16`, or `int8` for inference on a
+            CPU. `from_pretrained` takes it too. It is not saved.
+    """
+
+    config: BaseConfig
+    config_class: type[BaseConfig]
+    precision: str
+    auto_classes: tuple[str, ...] = ("AutoModel",)
+    _supports_sdpa = True
+
+    def save_pretrained(self, *args: Any, **kwargs: Any) -> None:
+        """Save under each auto class, of which `register_for_auto_class` keeps only one, and with the pipeline."""
+
+        def reference(instance: object) -> str:
+            return f"{type(instance).__module__.rpartition('.')[2]}.{type(instance).__name__}"
+
+        config = self.config
+        config.auto_map = {"AutoConfig": reference(config), **dict.fromkeys(self.auto_classes, reference(self))}
+        pipeline = {"impl": "pipeline_extraction.ExtractionPipeline", "pt": ["AutoModel"]}
+        config.custom_pipelines = {EXTRACTION_TASK: pipeline}
+        super().save_pretrained(*args, **kwargs)
+
+
+class EncoderModel(BaseModel):
+    """A backbone, and new layers on top of it."""
+
+    config: EncoderConfig
+    base_model_prefix = "encoder"
+    supports_gradient_checkpointing = True
+
+    def __init__(self, config: EncoderConfig, precision: str = "auto") -> None:
+        config.encoder_config._attn_implementation = None  # each backbone picks the best that it supports
+        super().__init__(config)
+        self.precision = precision
+        self.encoder = AutoModel.from_config(config.encoder_config, trust_remote_code=False)
+        if hasattr(self.encoder, "pooler"):
+            self.encoder.pooler = None  # no head reads it, and distributed training refuses unused weights
+        self.add_new_layers()
+        self.post_init()
+
+    def add_new_layers(self) -> None:
+        raise NotImplementedError
+
+    @classmethod
+    def from_encoder(cls, config: EncoderConfig, encoder: PreTrainedModel) -> Self:
+        """A new head on the weights of `encoder`, which it takes over without a copy."""
+        with torch.device("meta"):
+            model = cls(config)
+        model.encoder.load_state_dict(encoder.state_dict(), strict=False, assign=True)
+        for name, buffer in encoder.named_buffers():
+            owner, _, leaf = name.rpartition(".")
+            setattr(model.encoder.get_submodule(owner), leaf, buffer)
+        model.add_new_layers()
+        return model
+
+    def encode(self, input_ids: Tensor, attention_mask: Tensor, wanted: Tensor, layers: int = 1) -> Tensor:
+        """The hidden states of the last `layers`, joined, which hold only where `wanted` is true."""
+        device_type, mask = input_ids.device.type, attention_mask.bool()
+        weight = next(self.parameters())
+        dtype = compute_dtype(self.precision, weight)
+        packed, int8 = covers(self.encoder, mask), self.precision == "int8"
+        if int8 and not (packed and weight.is_cpu):
+            raise ValueError("int8 needs a CPU, and a BERT, RoBERTa, XLM-R or ELECTRA backbone")
+        if packed:
+            with torch.autocast(device_type, enabled=False):
+                states = encode_packed(self.encoder, input_ids, mask, wanted, dtype, int8=int8, layers=layers)
+        else:
+            with torch.autocast(device_type, dtype, enabled=dtype != weight.dtype):
+                output = self.encoder(
+                    input_ids=input_ids, attention_mask=attention_mask, output_hidden_states=layers > 1
+                )
+            states = torch.cat(output.hidden_states[-layers:], -1) if layers > 1 else output[0]
+        return states.to(weight.dtype)
+
+    def train(self, mode: bool = True) -> Self:
+        thaw(self.encoder)  # some optimizers change weights without counting a new version
+        return super().train(mode)

@@ -1,0 +1,122 @@
+"""What the models that find entities and relations share."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from .batching import pad, token_batches, token_budget
+from .configuration_extraction import ExtractorConfig
+from .modeling_base import EncoderModel
+from .pairs import check_type
+from .sentences import Entity, Relation, Sentence
+from .words import Example, tokenize, word_means
+
+Entities = Sequence[Sequence[Entity]]
+"""Those of each sentence of a batch."""
+
+
+class Extractor(EncoderModel):
+    """Reads each word's mean state, finds the entities, and then scores every pair of them."""
+
+    config: ExtractorConfig
+    config_class: type[ExtractorConfig]
+    layers_read = 1
+    several_labels = True  # on one pair
+
+    def find_entities(self, examples: Sequence[Example], words: Tensor) -> Entities:
+        raise NotImplementedError
+
+    def score_pairs(self, examples: Sequence[Example], words: Tensor, entities: Entities) -> Tensor:
+        """Probabilities `[batch, subjects, objects, labels]`."""
+        raise NotImplementedError
+
+    def loss(self, examples: Sequence[Example], words: Tensor, epoch: int) -> Tensor:
+        """The sum over the sentences."""
+        raise NotImplementedError
+
+    def prepare(self, sentences: Sequence[Sentence], tokenizer: Any) -> list[Example]:
+        return tokenize(tokenizer, tokenizer.model_max_length, sentences)
+
+    def forward(self, examples: Sequence[Example], epoch: int = 0) -> dict[str, Tensor]:
+        """The training loss, for each sentence. To predict, use `annotate` or the pipeline."""
+        words = self.word_states(examples)
+        with torch.autocast(words.device.type, enabled=False):
+            return {"loss": self.loss(examples, words, epoch) / len(examples)}
+
+    def word_states(self, examples: Sequence[Example]) -> Tensor:
+        """`[batch, words, width]`, with zeros for padding."""
+        if "states" in examples[0].features:
+            states = [example.features["states"] for example in examples]
+            return nn.utils.rnn.pad_sequence(states, batch_first=True).to(self.device)
+        ids, mask = pad(
+            [example.ids for example in examples], self.device, self.config.encoder_config.pad_token_id or 0
+        )
+        return word_means(self.encode(ids, mask, mask, self.layers_read), examples)
+
+    @torch.no_grad()
+    def keep_states(self, examples: Sequence[Example]) -> None:
+        """Run the encoder now, and never again for these."""
+        for _, batch in self._batches(examples):
+            for example, states in zip(batch, self.word_states(batch).cpu(), strict=True):
+                example.features["states"] = states[: len(example.words)].clone()
+
+    @torch.inference_mode()
+    def annotate(self, examples: Sequence[Example]) -> list[Sentence]:
+        """Each sentence with its relations, and with its entities unless they are given."""
+        done = [example.sentence for example in examples]
+        for entity_type in {entity.type for sentence in done if sentence.given for entity in sentence.entities}:
+            check_type(entity_type, self.config.entity_types)
+        for rows, batch in self._batches(examples):
+            words = self.word_states(batch)
+            entities: Entities = [example.sentence.entities for example in batch]
+            if not all(example.sentence.given for example in batch):
+                found = zip(batch, self.find_entities(batch, words), strict=True)
+                entities = [example.sentence.entities if example.sentence.given else own for example, own in found]
+            relations = self._relations(batch, words, entities)
+            for row, own, related in zip(rows, entities, relations, strict=True):
+                done[row] = replace(done[row], entities=list(own), relations=related)
+        return done
+
+    def gold_relations(self, examples: Sequence[Example]) -> Tensor:
+        """The truth, in the shape of `score_pairs`."""
+        labels, most = self.config.labels, max(len(example.sentence.entities) for example in examples)
+        truth = torch.zeros(len(examples), most, most, len(labels), dtype=torch.bool)
+        for row, example in enumerate(examples):
+            for subject, object_, label, *_ in example.sentence.relations:
+                truth[row, subject, object_, labels.index(label)] = True
+        return (truth | truth.transpose(1, 2) & self._is_symmetric()).to(self.device)
+
+    def pair_mask(self, entities: Entities) -> Tensor:
+        """The pairs of two real and different entities."""
+        counts = torch.tensor([len(own) for own in entities])
+        real = torch.arange(int(counts.max())) < counts[:, None]
+        return (real[:, :, None] & real[:, None] & ~torch.eye(real.shape[1], dtype=torch.bool)).to(self.device)
+
+    def _batches(self, examples: Sequence[Example]) -> list[tuple[list[int], list[Example]]]:
+        batches = token_batches([len(example.ids) for example in examples], token_budget(self.device))
+        return [(rows, [examples[row] for row in rows]) for rows in batches]
+
+    def _is_symmetric(self) -> Tensor:
+        return torch.tensor([label in self.config.symmetric_labels for label in self.config.labels], dtype=torch.bool)
+
+    def _relations(self, examples: Sequence[Example], words: Tensor, entities: Entities) -> list[list[Relation]]:
+        relations: list[list[Relation]] = [[] for _ in examples]
+        labels, symmetric, threshold = self.config.labels, self._is_symmetric(), self.config.thresholds["relation"]
+        if not labels or max(map(len, entities)) < 2:
+            return relations
+        scores = (self.score_pairs(examples, words, entities) * self.pair_mask(entities)[..., None]).float().cpu()
+        scores = torch.where(symmetric, (scores + scores.transpose(1, 2)) / 2, scores)
+        chosen = torch.zeros_like(scores, dtype=torch.bool).scatter_(-1, scores.argmax(-1, keepdim=True), True)
+        if self.several_labels:
+            chosen |= scores > 0.5
+        chosen &= scores > threshold
+        chosen &= ~(symmetric & torch.ones(scores.shape[1:3], dtype=torch.bool).tril()[..., None])
+        for (row, subject, object_, label), score in zip(
+            chosen.nonzero().tolist(), scores[chosen].tolist(), strict=True
+        ):
+            name = labels[label]
+            relations[row].append(Relation(subject, object_, name, score, name in self.config.symmetric_labels))
+        return relations

@@ -1,0 +1,176 @@
+"""One fine-tuned encoder pass finds a sentence's entities, their attributes and their relations."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from .batching import pad
+from .configuration_extraction import JointConfig
+from .joint_layers import Dropout, EntityEncoder, Mentions, PairScorer, SpanScorer, rare_labels
+from .modeling_extractor import Entities, Extractor
+from .sentences import MAX_ENTITIES, Entity, Span
+from .words import Example
+
+_ROUNDS = 2
+
+
+class JointModel(Extractor):
+    """Each span of words is scored for each type, and as a part of a discontinuous entity. Links join the parts."""
+
+    config: JointConfig
+    config_class = JointConfig
+
+    def add_new_layers(self) -> None:
+        config = self.config
+        width, types, dropout = config.encoder_config.hidden_size, len(config.entity_types), config.head_dropout
+        self.dropout = Dropout(dropout)
+        self.spans = SpanScorer(width, config.max_span_words, types + 1, dropout)
+        self.entities = EntityEncoder(width, types + 1)  # a part has no type yet
+        self.pairs = PairScorer(width, len(config.labels), _ROUNDS, dropout) if config.labels else None
+        self.links = PairScorer(width, types, 0, dropout) if config.discontinuous else None
+        self.attributes = rare_labels(self.entities.size, len(config.attributes)) if config.attributes else None
+
+    def loss(self, examples: Sequence[Example], words: Tensor, epoch: int) -> Tensor:
+        words, entities = self.dropout(words), [example.sentence.entities for example in examples]
+        loss = self._span_loss(examples, words)
+        if self.links and any(len(entity.spans) > 1 for own in entities for entity in own):
+            loss = loss + self._link_loss(examples, words)
+        if not any(entities):
+            return loss
+        mentions = self._mentions(examples, entities)
+        states = self.entities(words, mentions)
+        if self.pairs:
+            mask = self.pair_mask(entities)
+            loss = loss + _label_set_loss(
+                self.pairs(words, states, mentions)[mask], self.gold_relations(examples)[mask]
+            )
+        if self.attributes:
+            truth = [[name in one.attributes for name in self.config.attributes] for own in entities for one in own]
+            loss = loss + _label_set_loss(self.attributes(states[mentions.mask]), mentions.mask.new_tensor(truth))
+        return loss
+
+    def find_entities(self, examples: Sequence[Example], words: Tensor) -> Entities:
+        thresholds, types = self.config.thresholds, self.config.entity_types
+        logits, spans = self._score_spans(examples, words)
+        # A span counts by the chance that it has any type, and takes the likeliest.
+        whole, part = logits[:, :-1].logsumexp(1).sigmoid(), logits[:, -1].sigmoid()
+        entities: list[list[Entity]] = [[] for _ in examples]
+        taken: list[set[int]] = [set() for _ in examples]
+        for (row, first, end, type_id), score in _best_first(
+            whole, thresholds["entity"], spans, logits[:, :-1].argmax(1)
+        ):
+            if score > thresholds["overlap"] or taken[row].isdisjoint(range(first, end)):
+                taken[row].update(range(first, end))
+                entities[row].append(Entity(examples[row].character_spans([(first, end)]), types[type_id], (), score))
+        if self.links:
+            parts: dict[int, list[Entity]] = defaultdict(list)
+            for (row, first, end), score in _best_first(part, thresholds["entity"], spans):
+                parts[row].append(Entity(examples[row].character_spans([(first, end)]), "", (), score))
+            for row, own in parts.items():
+                entities[row] += self._join_parts(examples[row], words[row], sorted(own[:MAX_ENTITIES]))
+        entities = [sorted(own[:MAX_ENTITIES]) for own in entities]
+        return self._with_attributes(examples, words, entities) if self.attributes and any(entities) else entities
+
+    def score_pairs(self, examples: Sequence[Example], words: Tensor, entities: Entities) -> Tensor:
+        return self._score(self.pairs, examples, words, entities).sigmoid()
+
+    def _score(
+        self, scorer: PairScorer | None, examples: Sequence[Example], words: Tensor, entities: Entities
+    ) -> Tensor:
+        assert scorer is not None
+        mentions = self._mentions(examples, entities)
+        return scorer(words, self.entities(words, mentions), mentions)
+
+    def _score_spans(self, examples: Sequence[Example], words: Tensor) -> tuple[Tensor, Tensor]:
+        return self.spans(words, *pad([example.pieces[:, 2] for example in examples], words.device))
+
+    def _mentions(self, examples: Sequence[Example], entities: Entities) -> Mentions:
+        type_ids = {name: index for index, name in enumerate([*self.config.entity_types, ""])}
+        shape = len(examples), max(map(len, entities)), max(len(example.words) for example in examples)
+        inside = np.zeros(shape, bool)
+        rows: list[list[tuple[int, int, int]]] = []
+        for row, (example, own) in enumerate(zip(examples, entities, strict=True)):
+            rows.append([])
+            for column, entity in enumerate(own):
+                ranges = example.word_ranges(entity.spans)
+                rows[-1].append((ranges[0][0], ranges[-1][1] - 1, type_ids[entity.type]))
+                for first, end in ranges:
+                    inside[row, column, first:end] = True
+        table, mask = pad(rows, self.device)
+        return Mentions(table[..., 0], table[..., 1], table[..., 2], torch.from_numpy(inside).to(self.device), mask)
+
+    def _span_loss(self, examples: Sequence[Example], words: Tensor) -> Tensor:
+        logits, spans = self._score_spans(examples, words)
+        types, longest = self.config.entity_types, self.config.max_span_words
+        truth = torch.zeros(*words.shape[:2], longest + 1, len(types) + 1, dtype=torch.bool)
+        for row, example in enumerate(examples):
+            for entity in example.sentence.entities:
+                for first, end in example.word_ranges(entity.spans):
+                    if end - first <= longest:
+                        truth[row, first, end - first, types.index(entity.type) if len(entity.spans) == 1 else -1] = (
+                            True
+                        )
+        rows, firsts, ends = spans.unbind(1)
+        return _label_set_loss(logits, truth.to(self.device)[rows, firsts, ends - firsts])
+
+    def _link_loss(self, examples: Sequence[Example], words: Tensor) -> Tensor:
+        broken = [[one for one in example.sentence.entities if len(one.spans) > 1] for example in examples]
+        spans = [sorted({span for entity in own for span in entity.spans}) for own in broken]
+        parts = [[Entity((span,), "") for span in own] for own in spans]
+        logits = self._score(self.links, examples, words, parts)
+        truth = torch.zeros_like(logits, dtype=torch.bool)
+        for row, own in enumerate(broken):
+            for entity in own:
+                for one, following in pairwise(map(spans[row].index, entity.spans)):
+                    truth[row, one, following, self.config.entity_types.index(entity.type)] = True
+        mask = self.pair_mask(parts).triu()
+        return _label_set_loss(logits[mask], truth[mask])
+
+    def _join_parts(self, example: Example, words: Tensor, parts: Sequence[Entity]) -> Iterator[Entity]:
+        """An entity starts with each link from a part that none leads to, and follows the likeliest links on."""
+        logits = self._score(self.links, [example], words[None, : len(example.words)], [parts])[0]
+        scores, type_ids = logits.logsumexp(-1).sigmoid().tolist(), logits.argmax(-1).tolist()
+        spans: list[Span] = [part.spans[0] for part in parts]
+        following = {
+            one: [
+                other
+                for other, (start, _) in enumerate(spans)
+                if example.sentence.text[end:start].strip() and scores[one][other] > self.config.thresholds["entity"]
+            ]
+            for one, (_, end) in enumerate(spans)
+        }
+        for one in sorted(following.keys() - {other for others in following.values() for other in others}):
+            for other in following[one]:
+                chain = [one, other]
+                while following[chain[-1]]:
+                    chain.append(max(following[chain[-1]], key=scores[chain[-1]].__getitem__))
+                score = min(scores[one][other], *(parts[index].score for index in chain))
+                entity_type = self.config.entity_types[type_ids[one][other]]
+                yield Entity(tuple(spans[index] for index in chain), entity_type, (), score)
+
+    def _with_attributes(self, examples: Sequence[Example], words: Tensor, entities: list[list[Entity]]) -> Entities:
+        assert self.attributes is not None
+        mentions = self._mentions(examples, entities)
+        holds = self.attributes(self.entities(words, mentions)).sigmoid() > self.config.thresholds["attribute"]
+        for row, column, name in (holds & mentions.mask[..., None]).nonzero().tolist():
+            entity = entities[row][column]
+            entities[row][column] = entity._replace(attributes=(*entity.attributes, self.config.attributes[name]))
+        return entities
+
+
+def _best_first(scores: Tensor, threshold: float, *columns: Tensor) -> Iterator[tuple[list[int], float]]:
+    """The rows of `columns` whose score passes the threshold."""
+    passing = (scores > threshold).nonzero()[:, 0]
+    passing = passing[scores[passing].argsort(descending=True, stable=True)]
+    return zip(torch.column_stack(columns)[passing].tolist(), scores[passing].tolist(), strict=True)
+
+
+def _label_set_loss(logits: Tensor, truth: Tensor) -> Tensor:
+    """Pushes true labels above zero and the others below. Like a softmax, it attends to the worst offender."""
+    sides = torch.stack([logits.masked_fill(truth, -torch.inf), (-logits).masked_fill(~truth, -torch.inf)])
+    return functional.pad(sides, (0, 1)).logsumexp(-1).sum()
