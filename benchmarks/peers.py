@@ -1,6 +1,5 @@
 """A stock classifier on the same backbone, in each of the runtimes that people would deploy it in."""
 
-import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -13,6 +12,7 @@ from transformers import AutoModelForSequenceClassification
 from data_scripts import Record
 from data_scripts.klue_labels import KLUE_ORDER
 from klue_re.loading import has_accelerator
+from klue_re.onnx_model import import_onnx_runtime
 from modeling_klue_re.markers import STYLES
 from modeling_klue_re.precision import has_native_bf16
 
@@ -56,7 +56,7 @@ def openvino(job: Job) -> Runtime:
 
 
 def onnx_runtime(job: Job, name: str) -> Runtime:
-    session = _onnx_runtime().InferenceSession(job.folder / name, providers=["CPUExecutionProvider"])
+    session = import_onnx_runtime().InferenceSession(job.folder / name, providers=["CPUExecutionProvider"])
     return lambda ids, mask: session.run(None, dict(zip(_INPUTS, (ids, mask), strict=True)))[0]
 
 
@@ -64,7 +64,7 @@ def convert(job: Job) -> None:
     """Write the models that `openvino` and `onnx_runtime` load."""
     if (job.folder / "int8.onnx").exists():
         return
-    _onnx_runtime()
+    import_onnx_runtime()
     from onnxruntime.quantization import quantize_dynamic
     from onnxruntime.transformers.optimizer import optimize_model
 
@@ -90,11 +90,3 @@ def _openvino() -> Any:
     import openvino
 
     return openvino
-
-
-def _onnx_runtime() -> Any:
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-    import onnxruntime
-
-    onnxruntime.disable_telemetry_events()
-    return onnxruntime

@@ -12,9 +12,9 @@ from transformers import AutoTokenizer
 
 from data_scripts.klue_labels import KLUE_ORDER
 from data_scripts.predictions import write_predictions
+from klue_re import prediction
 from klue_re.cli import main
 from klue_re.loading import has_accelerator
-from klue_re.prediction import Predictor
 from modeling_klue_re.batching import token_batches
 from modeling_klue_re.precision import has_native_bf16
 
@@ -33,7 +33,9 @@ def ours(job: Job, *flags: str) -> Lap:
         output = f"--output_file={job.folder / 'predictions.jsonl'}"
         main(["predict", str(job.untrained_model()), str(job.folder / name), output, *flags])
 
-    with patch.object(Predictor, "load", cache(Predictor.load)):  # so that later calls have no start-up
+    with patch.object(
+        prediction, "load_on_device", cache(prediction.load_on_device)
+    ):  # so that later calls have no start-up
         predict("warm_up.jsonl")
         return _best_lap(job, lambda _: predict("input.jsonl"))
 

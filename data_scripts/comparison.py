@@ -1,19 +1,36 @@
-"""Joins a prediction file to a gold file by id, and scores it."""
+"""Joins a prediction file to a gold file by id."""
 
 from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
 
 from .errors import InputError
 from .ids import find_rows, refuse_ids, repeated
 from .labels import NO_RELATION, check_label, resolve_negative_label, stray_spellings
 from .predictions import read_predictions
 from .reader import ReadOptions, read_records
-from .scoring import relation_scores
+from .scoring import Scorer
 
 
-def score_files(
+class Joined(NamedTuple):
+    """In the order of the gold file. Classes are indices of `labels`, and columns of `probabilities`."""
+
+    guids: list[str]
+    labels: list[str]
+    gold: np.ndarray
+    predicted: np.ndarray
+    probabilities: np.ndarray | None
+    negative: int | None
+
+    def scorer(self) -> Scorer:
+        return Scorer(self.gold, self.predicted, self.probabilities, self.negative)
+
+
+def join_files(
     gold_path: Path, predicted_path: Path, options: ReadOptions | None = None, negative_label: str = NO_RELATION
-) -> dict[str, float | None]:
-    """Each gold row needs just one prediction, and each prediction a gold row. Without `probs`, AUPRC is None."""
+) -> Joined:
+    """Each gold row needs just one prediction, and each prediction a gold row."""
     options = options or ReadOptions()
     rows = [(row["guid"], row["label"] or "") for row in read_records(gold_path, options, labels="required")]
     gold = dict(rows)
@@ -33,9 +50,11 @@ def score_files(
         gold = {row["guid"]: row["label"] for row in records if row["label"]}
     negative = resolve_negative_label(negative_label, labels)
     order = [position[guid] for guid in gold]
-    return relation_scores(
-        [column[label] for label in gold.values()],
-        [column[predictions.predicted[index]] for index in order],
+    return Joined(
+        list(gold),
+        labels,
+        np.array([column[label] for label in gold.values()]),
+        np.array([column[predictions.predicted[index]] for index in order]),
         None if predictions.probabilities is None else predictions.probabilities[order],
         None if negative is None else column[negative],
     )

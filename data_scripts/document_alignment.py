@@ -66,10 +66,10 @@ def _align_lines(gold: Document, predicted: Document) -> list[LinePair]:
     return pairs
 
 
-def lines_of(document: Document) -> list[TextLine]:
-    """The lines that are not blank."""
+def lines_of(document: Document, cuts: Sequence[int] = ()) -> list[TextLine]:
+    """The lines that are not blank, or the pieces that start at `cuts`."""
     text = document["text"]
-    bounds = pairwise([*line_starts(text), len(text)])
+    bounds = pairwise([*(cuts or line_starts(text)), len(text)])
     lines = [TextLine(document, start, text[start:end].rstrip()) for start, end in bounds if text[start:end].strip()]
     starts, homes = [line.start for line in lines], []
     for number, entity in enumerate(document.get("entities", [])):

@@ -29,6 +29,16 @@ class _Link(NamedTuple):
 
 def ehealth_scores(pairs: Sequence[LinePair], scenario: int) -> dict[str, float]:
     """The organisers' counts, with precision, recall and F1."""
+    counts = _counts(pairs, scenario)
+    return {**counts, **rates(*_totals(counts))}
+
+
+def ehealth_totals(pairs: Sequence[LinePair], scenario: int) -> tuple[float, int, int]:
+    """The credit earned, and the numbers of predicted and of gold items."""
+    return _totals(_counts(pairs, scenario))
+
+
+def _counts(pairs: Sequence[LinePair], scenario: int) -> dict[str, int]:
     if scenario not in SCENARIOS:
         raise ValueError(f"scenario is {scenario!r}; choose from 1, 2, 3 and 4")
     counts: Counter[str] = Counter()
@@ -36,16 +46,16 @@ def ehealth_scores(pairs: Sequence[LinePair], scenario: int) -> dict[str, float]
         if gold.entities:
             matches = _match_entities(_phrases(gold), _phrases(predicted), counts)
             _match_relations(_links(gold), _links(predicted), matches, counts)
-    tasks = SCENARIOS[scenario]
+    names = (f"{outcome}_{task}" for task in SCENARIOS[scenario] for outcome in _OUTCOMES[task])
+    return {name: counts[name] for name in names}
 
+
+def _totals(counts: dict[str, int]) -> tuple[float, int, int]:
     def total(*outcomes: str) -> int:
-        return sum(counts[f"{outcome}_{task}"] for outcome in outcomes for task in tasks)
+        return sum(count for name, count in counts.items() if name.startswith(outcomes))
 
     matched = total("correct", "incorrect", "partial")
-    return {
-        **{f"{outcome}_{task}": counts[f"{outcome}_{task}"] for task in tasks for outcome in _OUTCOMES[task]},
-        **rates(total("correct") + total("partial") / 2, matched + total("spurious"), matched + total("missing")),
-    }
+    return total("correct") + total("partial") / 2, matched + total("spurious"), matched + total("missing")
 
 
 def _phrases(line: TextLine) -> list[_Phrase]:

@@ -17,6 +17,15 @@ class Fact(NamedTuple):
     place: Hashable
 
 
+class Where(NamedTuple):
+    """`number` is an entity's index in its document, or a relation's in its line."""
+
+    line: int
+    kind: str
+    number: int
+    attribute: str = ""
+
+
 def strict_scores(pairs: Sequence[LinePair]) -> dict[str, Any]:
     """Entities and relations together, then each kind, with each of its types.
 
@@ -46,25 +55,26 @@ def rates(correct: float, predicted: int, gold: int) -> dict[str, float]:
     }
 
 
-def facts_of(pairs: Sequence[LinePair]) -> list[dict[tuple[int, str, Hashable], Fact]]:
-    """The gold facts and the predicted ones, by the number of their line, their kind and their index."""
+def facts_of(pairs: Sequence[LinePair]) -> list[dict[Where, Fact]]:
+    """The gold facts and the predicted ones."""
     symmetric = {one["label"] for pair in pairs for line in pair for one in line.relations if one.get("symmetric")}
     return [_facts([pair[side] for pair in pairs], symmetric) for side in (0, 1)]
 
 
-def _facts(lines: Sequence[TextLine], symmetric: Collection[str]) -> dict[tuple[int, str, Hashable], Fact]:
-    facts: dict[tuple[int, str, Hashable], Fact] = {}
+def _facts(lines: Sequence[TextLine], symmetric: Collection[str]) -> dict[Where, Fact]:
+    facts: dict[Where, Fact] = {}
     entities = {}
     for number, line in enumerate(lines):
         for index, entity in line.entities.items():
             fact = Fact("entities", entity["type"], (number, line.relative(entity["spans"])))
-            facts[number, "entities", index] = entities[id(line.document), index] = fact
+            facts[Where(number, "entities", index)] = entities[id(line.document), index] = fact
             facts |= {
-                (number, "attributes", (index, name)): Fact("attributes", name, fact) for name in entity["attributes"]
+                Where(number, "attributes", index, name): Fact("attributes", name, fact)
+                for name in entity["attributes"]
             }
     for number, line in enumerate(lines):
         for index, relation in enumerate(line.relations):
             ends = tuple(entities[id(line.document), end] for end in (relation["subject"], relation["object"]))
             place = frozenset(ends) if relation["label"] in symmetric else ends
-            facts[number, "relations", index] = Fact("relations", relation["label"], place)
+            facts[Where(number, "relations", index)] = Fact("relations", relation["label"], place)
     return facts

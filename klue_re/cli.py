@@ -15,14 +15,18 @@ from .process import use_every_core
 
 COMMANDS = {
     "train": "train a model on labelled sentences",
-    "predict": "label the entity pairs in a file",
+    "predict": "label entity pairs, or find the entities and relations in texts",
     "score": "score predictions against gold labels",
-    "convert": "print any supported file as clean JSON Lines",
+    "report": "write a page of scores, plots and mistakes",
+    "inspect": "describe a labelled file",
+    "convert": "turn any supported file into clean JSON Lines, or documents into brat",
     "ensemble": "join models, or prediction files, in a soft vote",
     "distill": "train a small model to imitate a large one or an ensemble",
     "tune": "search for training settings, and write them as a recipe",
     "augment": "add varied copies of labelled rows",
     "pretrain": "adapt a backbone to your text",
+    "demo": "try a model in the browser",
+    "export": "export a model to ONNX",
     "push": "publish a trained model on the Hugging Face Hub",
 }
 

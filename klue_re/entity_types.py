@@ -8,10 +8,11 @@ from typing import Any
 
 import torch
 
-from data_scripts import ReadOptions, read_records
+from data_scripts import InputError, ReadOptions, read_records
 from data_scripts.columns import LabelUse, record_columns
 from data_scripts.reader import Table
 from data_scripts.tables import object_rows
+from modeling_klue_re import Extractor
 from modeling_klue_re.batching import WINDOW
 from modeling_klue_re.entity_tagger import OUTSIDE, EntityTagger
 from modeling_klue_re.sentences import Sentence
@@ -29,6 +30,13 @@ _CONTEXT = 200
 def load_tagger(name: str, renamed: Mapping[str, str], wanted: Sequence[str] = (), device: Any = None) -> EntityTagger:
     with plain_errors(name):
         return EntityTagger(name, renamed, wanted, device or torch.accelerator.current_accelerator(True) or "cpu")
+
+
+def tagger_for(model: Any, tokenizer: Any, name: str | None, renamed: Mapping[str, str]) -> EntityTagger | None:
+    """The one that finds the entities of a relation `model`, if `name` is given."""
+    if name and isinstance(model, Extractor):
+        raise InputError("this model finds entities itself, so it takes no --ner_model")
+    return load_tagger(name, renamed, tokenizer.entity_types, model.device) if name else None
 
 
 def with_types(source: Path | Table, options: ReadOptions, labels: LabelUse, tagger: EntityTagger) -> Table:

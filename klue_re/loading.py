@@ -22,8 +22,12 @@ from modeling_klue_re import (
     RelationTokenizer,
 )
 
+from .onnx_model import OnnxClassifier, is_exported
 
-def load_pretrained(name: str, auto_class: Any = AutoModel, *, new_head: bool = False) -> tuple[Any, Any]:
+
+def load_pretrained(
+    name: str, auto_class: Any = AutoModel, *, new_head: bool = False, allow_export: bool = False
+) -> tuple[Any, Any]:
     """A backbone or a trained model, in fp32, with its tokenizer. With `new_head`, only the encoder needs weights."""
     with plain_errors(name):
         config = AutoConfig.from_pretrained(name, trust_remote_code=False)
@@ -35,6 +39,10 @@ def load_pretrained(name: str, auto_class: Any = AutoModel, *, new_head: bool = 
         if isinstance(config, ClassifierConfig):
             tokenizer_class = EnsembleTokenizer if isinstance(config, EnsembleConfig) else RelationTokenizer
         tokenizer = tokenizer_class.from_pretrained(name, trust_remote_code=False)
+        if isinstance(config, ClassifierConfig) and is_exported(name):
+            if not allow_export:
+                raise ValueError("it is an ONNX export, and this needs the model that it came from")
+            return OnnxClassifier(config, Path(name)), tokenizer
         model, report = auto_class.from_pretrained(
             name, dtype=torch.float32, use_safetensors=True, trust_remote_code=False, output_loading_info=True
         )
@@ -44,15 +52,15 @@ def load_pretrained(name: str, auto_class: Any = AutoModel, *, new_head: bool = 
     return model, tokenizer
 
 
-def load_model(name: str) -> tuple[BaseModel, Any]:
-    model, tokenizer = load_pretrained(name)
+def load_model(name: str, *, allow_export: bool = False) -> tuple[BaseModel, Any]:
+    model, tokenizer = load_pretrained(name, allow_export=allow_export)
     if not isinstance(model, BaseModel):
         raise InputError(f"{name!r} is a {model.config.model_type} model, not one trained by klue-re")
     return model, tokenizer
 
 
-def load_classifier(name: str) -> tuple[PairClassifier, PairTokenizer]:
-    model, tokenizer = load_model(name)
+def load_classifier(name: str, *, allow_export: bool = False) -> tuple[PairClassifier, PairTokenizer]:
+    model, tokenizer = load_model(name, allow_export=allow_export)
     if not isinstance(model, PairClassifier):
         raise InputError(f"{name!r} extracts from documents, and this needs a model that labels one pair")
     return model, tokenizer

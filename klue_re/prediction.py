@@ -15,16 +15,19 @@ from modeling_klue_re.packed_encoder import is_bert_shaped
 from modeling_klue_re.pairs import check_types
 
 from .loading import has_accelerator, load_classifier, load_model
+from .onnx_model import is_exported
 from .progress import progress
 
 
 def load_on_device(
-    name: str, *, precision: str = "auto", use_cpu: bool = False, load: Callable[[str], tuple[Any, Any]] = load_model
+    name: str, *, precision: str = "auto", use_cpu: bool = False, load: Callable[..., tuple[Any, Any]] = load_model
 ) -> tuple[Any, Any, PartialState]:
-    state = PartialState(cpu=use_cpu or not has_accelerator())
+    if is_exported(name) and precision != "auto":
+        raise InputError("an export has its precision built in, so --precision does not apply")
+    state = PartialState(cpu=use_cpu or is_exported(name) or not has_accelerator())
     if precision == "int8" and state.device.type != "cpu":
         raise InputError("--precision int8 is for CPUs: add --use_cpu")
-    model, tokenizer = load(name)
+    model, tokenizer = load(name, allow_export=True)
     model.precision = precision
     backbones = [one.encoder.config for one in model.modules() if isinstance(one, EncoderModel)]
     if precision == "int8" and not all(map(is_bert_shaped, backbones)):

@@ -63,7 +63,8 @@ class EnsembleModel(PairClassifier):
         starts, votes = member_lengths.cumsum(1) - member_lengths, []
         for index, member in enumerate(self.members):
             lengths, pair = member_lengths[:, index, None], slice(2 * index, 2 * index + 2)
-            columns = torch.arange(int(lengths.max()), device=input_ids.device)
+            longest: Any = lengths.max()  # as a tensor, it stays a variable in an exported graph
+            columns = torch.arange(longest, device=input_ids.device)
             mask = columns < lengths
             ids = input_ids.gather(1, (starts[:, index, None] + columns) * mask).where(mask, member.config.pad_token_id)
             member.precision = self.precision

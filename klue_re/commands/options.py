@@ -1,9 +1,12 @@
 """Options that several commands share."""
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from importlib.util import find_spec
 from pathlib import Path
 
-from data_scripts import ReadOptions
+from data_scripts import InputError, ReadOptions
+from data_scripts.document_reader import holds_documents
+from data_scripts.ehealth_scoring import SCENARIOS
 from data_scripts.labels import NO_RELATION, load_label_order
 
 INPUT_HELP = "a JSON, JSON Lines, Parquet, CSV, TSV, xlsx or brat .ann file, or a brat folder"
@@ -51,8 +54,38 @@ def add_ner_options(parser: ArgumentParser) -> None:
 def add_gold_and_predicted(parser: ArgumentParser) -> None:
     parser.add_argument("gold", type=Path, help="a labelled file, or a brat file or folder")
     parser.add_argument("predicted", type=Path, help="what klue-re predict wrote, or the competition's .csv")
+    parser.add_argument(
+        "--scenario",
+        type=int,
+        choices=SCENARIOS,
+        help="score documents by eHealth-KD's rules: 1 and 4 count all, 2 entities, 3 relations (default: strictly)",
+    )
     add_negative_label(parser)
     add_read_options(parser)
+
+
+def scores_documents(args: Namespace) -> bool:
+    found = holds_documents(args.predicted)
+    if args.scenario and not found:
+        raise InputError(f"--scenario is for documents, and {args.predicted} holds none")
+    return found
+
+
+def add_run_options(parser: ArgumentParser) -> None:
+    parser.add_argument("model", help="a trained model: a folder, or a name on the Hub")
+    parser.add_argument(
+        "--precision",
+        choices=("auto", "fp32", "bf16", "int8"),
+        default="auto",
+        help="auto is bf16 where the hardware has it, else fp32; int8 is for CPUs",
+    )
+    parser.add_argument("--use_cpu", action="store_true", help="even if there is a GPU")
+
+
+def require_extra(extra: str, *modules: str) -> None:
+    for module in modules:
+        if not find_spec(module):
+            raise InputError(f"this needs {module}: pip install 'klue-re[{extra}]'")
 
 
 def add_negative_label(parser: ArgumentParser) -> None:

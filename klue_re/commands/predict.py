@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from data_scripts import InputError, read_documents, read_records
+from data_scripts import read_documents, read_records
 from data_scripts.document_reader import holds_documents
 from data_scripts.document_writer import Destination
 from data_scripts.errors import as_input_error
@@ -15,7 +15,7 @@ from data_scripts.output import check_output, json_line
 from data_scripts.predictions import SUFFIXES, write_json_lines, write_predictions
 
 from ..progress import progress, progress_bar
-from .options import INPUT_HELP, add_ner_options, add_read_options, read_options
+from .options import INPUT_HELP, add_ner_options, add_read_options, add_run_options, read_options
 
 logger = logging.getLogger(__name__)
 
@@ -25,23 +25,25 @@ def main(argv: Sequence[str], prog: str) -> None:
     if args.output_file:
         check_output(args.output_file, [args.input, args.label_order], (*SUFFIXES, ".ann"))
 
-    from modeling_klue_re import Extractor
+    from modeling_klue_re.extraction import Extraction
 
-    from ..prediction import load_on_device
+    from ..entity_types import tagger_for
+    from ..prediction import Predictor, load_on_device
 
     model, tokenizer, state = load_on_device(args.model, precision=args.precision, use_cpu=args.use_cpu)
-    finds_entities = isinstance(model, Extractor)
-    if finds_entities or holds_documents(args.input, raw=bool(args.ner_model), columns=dict(args.columns)):
+    tagger = tagger_for(model, tokenizer, args.ner_model, dict(args.ner_types))
+    extraction = Extraction(model, tokenizer, tagger, args.language)
+    if extraction.finds_entities or holds_documents(args.input, raw=bool(tagger), columns=dict(args.columns)):
         if state.is_main_process:
-            _predict_documents(args, model, tokenizer, finds_entities=finds_entities or bool(args.ner_model))
+            _predict_documents(args, extraction)
     else:
-        _predict_records(args, model, tokenizer, state)
+        _predict_records(args, Predictor(model, tokenizer, state), tagger)
     state.destroy_process_group()
 
 
 def _parser(prog: str) -> ArgumentParser:
     parser = ArgumentParser(prog, description=__doc__)
-    parser.add_argument("model", help="a trained model: a folder, or a name on the Hub")
+    add_run_options(parser)
     parser.add_argument("input", type=Path, help=f"{INPUT_HELP}; or raw text, as a .txt file or a folder of them")
     output = parser.add_mutually_exclusive_group()
     output.add_argument("--output_file", type=Path, help="a .jsonl, .csv or .ann file (default: JSON Lines on stdout)")
@@ -49,34 +51,25 @@ def _parser(prog: str) -> ArgumentParser:
     parser.add_argument("--with_input", action="store_true", help="add each row's sentence and entities")
     parser.add_argument("--keep_entities", action="store_true", help="take them from a folder's .ann files")
     parser.add_argument("--language", metavar="CODE", help="for splitting sentences (default: the model's)")
-    parser.add_argument(
-        "--precision",
-        choices=("auto", "fp32", "bf16", "int8"),
-        default="auto",
-        help="auto is bf16 where the hardware has it, else fp32; int8 is for CPUs",
-    )
-    parser.add_argument("--use_cpu", action="store_true", help="even if there is a GPU")
     add_ner_options(parser)
     add_read_options(parser)
     return parser
 
 
-def _predict_records(args: Namespace, model: Any, tokenizer: Any, state: Any) -> None:
-    from ..entity_types import load_tagger, with_types
-    from ..prediction import Predictor
+def _predict_records(args: Namespace, predictor: Any, tagger: Any) -> None:
+    from ..entity_types import with_types
 
-    predictor, source, options = Predictor(model, tokenizer, state), args.input, read_options(args)
+    source, options = args.input, read_options(args)
     path = args.output_dir / "predictions.jsonl" if args.output_dir else args.output_file
     if path:
         check_output(path, [source, args.label_order], SUFFIXES)
-    if args.ner_model:
-        tagger = load_tagger(args.ner_model, dict(args.ner_types), tokenizer.entity_types, state.device)
+    if tagger:
         source = with_types(source, options, "ignored", tagger)
     # A first pass finds faulty rows in seconds, rather than after the model has run for an hour.
     total = sum(1 for _ in progress(read_records(source, options, labels="ignored", check=predictor.check), "checking"))
     records = read_records(source, options, labels="ignored", check=predictor.check, quiet=True)
     rows = progress(predictor.predict(records), "predicting", total)
-    if not state.is_main_process:
+    if not predictor.state.is_main_process:
         for _ in rows:
             pass
     elif path:
@@ -85,13 +78,8 @@ def _predict_records(args: Namespace, model: Any, tokenizer: Any, state: Any) ->
         write_json_lines(sys.stdout, rows, predictor.labels, with_input=args.with_input)
 
 
-def _predict_documents(args: Namespace, model: Any, tokenizer: Any, *, finds_entities: bool) -> None:
-    from modeling_klue_re.extraction import Extraction
-
-    from ..entity_types import load_tagger
-
-    if args.ner_model and not hasattr(tokenizer, "entity_types"):
-        raise InputError(f"{args.model} finds entities itself, so it takes no --ner_model")
+def _predict_documents(args: Namespace, extraction: Any) -> None:
+    finds_entities = extraction.finds_entities or extraction.tagger
     documents = read_documents(
         args.input, annotated=args.keep_entities or not finds_entities, columns=dict(args.columns)
     )
@@ -99,8 +87,6 @@ def _predict_documents(args: Namespace, model: Any, tokenizer: Any, *, finds_ent
         logger.warning(f"warning: {args.input} gives no entities to relate. To have them found, name the text alone.")
     path = args.output_dir or args.output_file
     destination = path and Destination(path, args.input, documents, is_folder=bool(args.output_dir))
-    tagger = args.ner_model and load_tagger(args.ner_model, dict(args.ner_types), tokenizer.entity_types, model.device)
-    extraction = Extraction(model, tokenizer, tagger, args.language)
     characters = sum(len(document["text"]) for document in documents)
     with as_input_error(args.input), progress_bar("extracting", characters, "characters") as bar:
         results: Any = extraction(documents, bar.update)

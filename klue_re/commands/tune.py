@@ -3,7 +3,6 @@
 import logging
 from argparse import ArgumentParser
 from collections.abc import Sequence
-from importlib.util import find_spec
 from pathlib import Path
 
 from data_scripts import InputError
@@ -11,6 +10,7 @@ from data_scripts.output import check_output
 
 from ..recipes import write_recipe
 from . import train
+from .options import require_extra
 from .trainer_options import results_on_stdout
 
 logger = logging.getLogger(__name__)
@@ -28,8 +28,7 @@ def main(argv: Sequence[str], prog: str) -> None:
     own, rest = parser.parse_known_args(argv)
     if own.trials < 1:
         raise InputError("--trials must be at least 1")
-    if not find_spec("optuna"):
-        raise InputError("tune needs Optuna: pip install 'klue-re[tune]'")
+    require_extra("tune", "optuna")
     settings, arguments = train.parse(rest, prog)
     arguments.take_hub_settings()
 

@@ -1,0 +1,24 @@
+"""Try a model in the browser. The app listens on 127.0.0.1 alone, and reports to nobody."""
+
+from argparse import ArgumentParser
+from collections.abc import Sequence
+from pathlib import Path
+
+from .options import add_ner_options, add_run_options, require_extra
+
+
+def main(argv: Sequence[str], prog: str) -> None:
+    parser = ArgumentParser(prog, description=__doc__)
+    add_run_options(parser)
+    parser.add_argument("--port", type=int, help="(default: the first free one from 7860)")
+    add_ner_options(parser)
+    args = parser.parse_args(argv)
+    require_extra("demo", "gradio")
+
+    from ..entity_types import tagger_for
+    from ..pages.demo import launch
+    from ..prediction import load_on_device
+
+    model, tokenizer, _ = load_on_device(args.model, precision=args.precision, use_cpu=args.use_cpu)
+    tagger = tagger_for(model, tokenizer, args.ner_model, dict(args.ner_types))
+    launch(Path(args.model).resolve().name, model.eval(), tokenizer, tagger, args.port)

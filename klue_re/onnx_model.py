@@ -1,0 +1,53 @@
+"""An exported model, behind the interface of the one that it came from."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from data_scripts import InputError
+from modeling_klue_re import ClassifierConfig, PairClassifier
+from modeling_klue_re.modeling_classifier import Output
+
+ONNX_FILE = "model.onnx"
+
+
+def is_exported(name: str) -> bool:
+    return Path(name, ONNX_FILE).is_file() and not Path(name, "model.safetensors").exists()
+
+
+def import_onnx_runtime() -> Any:
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    try:
+        import onnxruntime
+    except ImportError:
+        raise InputError("an exported model needs ONNX Runtime: pip install 'klue-re[onnx]'") from None
+    onnxruntime.disable_telemetry_events()
+    return onnxruntime
+
+
+class OnnxClassifier(PairClassifier):
+    """Runs on the CPU."""
+
+    def __init__(self, config: ClassifierConfig, folder: Path) -> None:
+        super().__init__(config)
+        runtime = import_onnx_runtime()
+        options = runtime.SessionOptions()
+        options.intra_op_num_threads = torch.get_num_threads()
+        try:
+            self.session = runtime.InferenceSession(folder / ONNX_FILE, options, providers=["CPUExecutionProvider"])
+        except Exception as error:  # its errors share no base class
+            raise ValueError(str(error)) from None
+
+    @property
+    def device(self) -> torch.device:
+        return torch.device("cpu")
+
+    def forward(self, input_ids: Tensor, attention_mask: Tensor, **others: Tensor) -> Output:
+        inputs = {"input_ids": input_ids, "attention_mask": attention_mask, **others}
+        (logits,) = self.session.run(
+            None, {one.name: inputs[one.name].long().numpy() for one in self.session.get_inputs()}
+        )
+        return self.output(torch.from_numpy(logits), None, None)

@@ -1,0 +1,1 @@
+"""What people look at: the data inspection, the reports and the demo."""

@@ -1,0 +1,69 @@
+"""A sentence with its entities and relations, laid out on a CSS grid so that it fits any font."""
+
+from collections.abc import Collection, Mapping, Sequence
+from itertools import pairwise
+from typing import Any
+
+from markupsafe import Markup
+
+from data_scripts import Record
+from data_scripts.document_alignment import TextLine
+
+from .page import render
+
+_ROLES = ("subject", "object")
+
+
+def highlight_pair(record: Record) -> Markup:
+    spans = {
+        role: range(entity["start_idx"], entity["end_idx"] + 1)
+        for role, entity in zip(_ROLES, (record["subject_entity"], record["object_entity"]), strict=True)
+    }
+    cuts = sorted({0, len(record["sentence"]), *(end for span in spans.values() for end in (span.start, span.stop))})
+    pieces = [
+        (record["sentence"][start:end], [role for role, span in spans.items() if start in span])
+        for start, end in pairwise(cuts)
+    ]
+    return render("pair.html", pieces=pieces)
+
+
+def draw_line(line: TextLine, wrong_entities: Collection[int] = (), wrong_relations: Collection[int] = ()) -> Markup:
+    """Entities are wrong by their index in the document, and relations by theirs in the line."""
+    spans = {
+        number: [[min(max(offset - line.start, 0), len(line.text)) for offset in span] for span in entity["spans"]]
+        for number, entity in line.entities.items()
+    }
+    cuts = sorted({0, len(line.text), *(offset for own in spans.values() for span in own for offset in span)})
+    # Each piece of text takes two columns, so that a grid line runs through its middle.
+    edge = {offset: 2 * index + 1 for index, offset in enumerate(cuts)}
+    columns = {number: [(edge[start], edge[end]) for start, end in own] for number, own in spans.items()}
+    middles = {number: sum(own[0]) // 2 for number, own in columns.items()}
+
+    bars = [
+        {
+            "left": own[0][0],
+            "right": own[-1][1],
+            "parts": own,
+            "wrong": number in wrong_entities,
+            **line.entities[number],
+        }
+        for number, own in columns.items()
+    ]
+    arcs = []
+    for index, relation in enumerate(line.relations):
+        if relation["object"] in middles:
+            start, end = middles[relation["subject"]], middles[relation["object"]]
+            heading = "" if relation.get("symmetric") else "rightward" if start < end else "leftward"
+            place = {"left": min(start, end), "right": max(start, end) + (start == end), "heading": heading}
+            arcs.append({**place, "wrong": index in wrong_relations, **relation})
+    pieces = [line.text[start:end] for start, end in pairwise(cuts)]
+    return render("line.html", pieces=pieces, bars=_stacked(bars), arcs=_stacked(arcs))
+
+
+def _stacked(items: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
+    """Each gets the level just past those of the narrower ones that it overlaps."""
+    placed: list[dict[str, Any]] = []
+    for item in sorted(items, key=lambda item: item["right"] - item["left"]):
+        below = (other["level"] for other in placed if other["left"] < item["right"] and item["left"] < other["right"])
+        placed.append({**item, "level": max(below, default=0) + 1})
+    return placed

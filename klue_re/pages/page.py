@@ -1,0 +1,90 @@
+"""A page as a list of sections, written as one self-contained HTML file or printed as tables."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+from rich import box
+from rich.console import Console
+from rich.table import Column
+from rich.table import Table as PrintedTable
+
+from data_scripts.output import whole_file
+
+# Autoescaping keeps users' text as text. Only what the templates and the plots make is `Markup`.
+_TEMPLATES = Environment(
+    loader=PackageLoader("klue_re.pages"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+
+
+@dataclass
+class Table:
+    """Cells are text, counts or `Figure`s. Only text is set to the left."""
+
+    header: Sequence[str]
+    rows: Sequence[Sequence[object]]
+
+    def numeric(self) -> list[bool]:
+        return [any(isinstance(row[at], int | Figure) for row in self.rows) for at in range(len(self.header))]
+
+    def cells(self) -> list[list[object]]:
+        return [[f"{cell:,}" if isinstance(cell, int) else cell for cell in row] for row in self.rows]
+
+
+class Figure(str):
+    """A number that is already formatted."""
+
+
+def percent(part: float, whole: float) -> Figure:
+    return Figure(f"{part / whole:.1%}" if whole else "–")
+
+
+@dataclass
+class Section:
+    title: str
+    note: str = ""
+    table: Table | None = None
+    pictures: Sequence[Markup] = field(default_factory=list)
+
+
+def render(template: str, **values: Any) -> Markup:
+    return Markup(_TEMPLATES.get_template(template).render(**values))
+
+
+def write_page(path: Path, title: str, subtitle: str, sections: Sequence[Section]) -> None:
+    page = render("page.html", title=title, subtitle=subtitle, sections=sections)
+    with whole_file(path) as file:
+        file.write(page)
+
+
+def print_tables(sections: Sequence[Section]) -> None:
+    console = Console(markup=False, emoji=False, highlight=False)
+    if not console.is_terminal:
+        console.width = 200
+    for section in sections:
+        if section.table is None:
+            continue
+        console.print(f"\n{_printable(section.title)}", style="bold")
+        if section.note:
+            console.print(_printable(section.note))
+        if section.table.rows:
+            names = zip(section.table.header, section.table.numeric(), strict=True)
+            columns = (
+                Column(_printable(name), justify="right" if right else "left", overflow="fold") for name, right in names
+            )
+            table = PrintedTable(*columns, box=box.SIMPLE_HEAD, show_edge=False)
+            for row in section.table.cells():
+                table.add_row(*map(_printable, row))
+            console.print(table)
+
+
+def _printable(value: object) -> str:
+    """A terminal would obey control characters."""
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in str(value))

@@ -1,0 +1,56 @@
+"""Bootstrap intervals, and whether two systems differ by more than chance."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from ..progress import progress
+from .page import Figure, Section, Table
+
+ROUNDS = 1000
+
+Measure = Callable[[np.ndarray], Mapping[str, float | None]]
+"""Scores, from how many times each sentence counts."""
+
+
+def bootstrap(measures: Sequence[Measure], sentences: int) -> dict[str, Any]:
+    """Each score with its 95% interval. A second system meets the same draws, which gives their difference's too."""
+    draws = np.random.default_rng(0)
+    whole = [measure(np.ones(sentences)) for measure in measures]
+    names = [name for name in whole[0] if all(scores[name] is not None for scores in whole)]
+    rounds = []
+    for _ in progress(range(ROUNDS), "resampling", unit="rounds"):
+        weights = np.bincount(draws.integers(sentences, size=sentences), minlength=sentences).astype(float)
+        rounds.append([measure(weights) for measure in measures])
+
+    def summary(value: Callable[[Sequence[Any]], float]) -> dict[str, Any]:
+        return {"score": value(whole), "interval": np.percentile(list(map(value, rounds)), [2.5, 97.5]).tolist()}
+
+    def results(name: str) -> dict[str, Any]:
+        first = summary(lambda scores: scores[0][name])
+        if len(measures) == 1:
+            return first
+        difference = summary(lambda scores: scores[1][name] - scores[0][name])
+        difference["exceeds_noise"] = difference["interval"][0] > 0 or difference["interval"][1] < 0
+        return first | {"second": summary(lambda scores: scores[1][name]), "difference": difference}
+
+    return {name: results(name) for name in names}
+
+
+def headline(results: Mapping[str, Any], titles: Mapping[str, str], files: Sequence[str], digits: int) -> Section:
+    def cells(one: Mapping[str, Any], sign: str = "") -> list[Figure]:
+        score, low, high = (f"{value:{sign}.{digits}f}" for value in (one["score"], *one["interval"]))
+        return [Figure(score), Figure(f"{low} to {high}")]
+
+    header = ["Measure", "Score", "95% interval"]
+    rows: list[list[object]] = [[titles[name], *cells(one)] for name, one in results.items()]
+    note = f"Intervals come from {ROUNDS:,} resamplings of the sentences. They leave out the luck of training."
+    if len(files) > 1:
+        header = ["Measure", "First", "95% interval", "Second", "95% interval", "Difference", "95% interval", "Verdict"]
+        note = f"The first is {files[0]}, which the sections below describe, and the second is {files[1]}. {note}"
+        for row, one in zip(rows, results.values(), strict=True):
+            better = "second" if one["difference"]["score"] > 0 else "first"
+            verdict = f"the {better} is better" if one["difference"]["exceeds_noise"] else "within noise"
+            row += [*cells(one["second"]), *cells(one["difference"], "+"), verdict]
+    return Section("Scores", note, Table(header, rows))
