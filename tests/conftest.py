@@ -5,6 +5,7 @@ import sys
 import tempfile
 from functools import cache
 from pathlib import Path
+from unittest.mock import patch
 
 # Before any Hugging Face import: tests use no network, and leave the user's caches alone.
 _HOME = tempfile.TemporaryDirectory()
@@ -12,6 +13,7 @@ os.environ.update(HF_HOME=_HOME.name, HF_HUB_OFFLINE="1", HF_HUB_DISABLE_TELEMET
 for _name in ("HF_TOKEN", "HF_HUB_CACHE", "HF_MODULES_CACHE", "HF_DATASETS_CACHE"):
     os.environ.pop(_name, None)
 
+import documents  # noqa: E402
 import pytest  # noqa: E402
 import tiny  # noqa: E402
 from hypothesis import settings  # noqa: E402
@@ -43,6 +45,28 @@ def trained(tmp_path_factory, backbone):
     folder = tmp_path_factory.mktemp("trained") / "model"
     flags = f"--dataset_name sample --model_name_or_path {backbone()} --output_dir {folder} --keep_checkpoints"
     main(["train", *flags.split(), "--learning_rate", "5e-3", "--num_train_epochs", "8"])
+    return folder
+
+
+@pytest.fixture(scope="session")
+def extractor(tmp_path_factory, backbone):
+    """A model of the given architecture that has learned the invented corpus."""
+
+    @cache
+    def folder(architecture):
+        place = tmp_path_factory.mktemp(architecture)
+        train, validation = (
+            documents.write_corpus(place / "train", 80),
+            documents.write_corpus(place / "validation", 15, 1),
+        )
+        flags = f"--train_file {train} --validation_file {validation} --model_name_or_path {backbone('bert')}"
+        flags += (
+            f" --architecture {architecture} --output_dir {place / 'model'} --learning_rate 5e-3 --num_train_epochs 15"
+        )
+        with patch("modeling_klue_re.modeling_maja.load_parser", documents.given_parser):
+            main(["train", *flags.split(), "--per_device_train_batch_size=8"])
+        return place / "model"
+
     return folder
 
 

@@ -6,9 +6,13 @@ import unicodedata
 
 import pytest
 
-from data_scripts import InputError, ReadOptions, read_records
+from data_scripts import InputError, ReadOptions, read_documents, read_records
+from data_scripts.brat_writing import format_brat
 from data_scripts.labels import LABEL_ORDERS, check_label, load_label_order
 from modeling_klue_re import RelationTokenizer
+from modeling_klue_re.bmewov import decode, encode
+from modeling_klue_re.sentences import split_document
+from modeling_klue_re.words import Example, find_words
 
 
 @pytest.mark.parametrize("split", ["train", "dev"])
@@ -61,3 +65,26 @@ def test_published_files_that_are_refused(corpora, name, cause):
     )
     with pytest.raises(InputError, match=cause):
         list(rows)
+
+
+def test_every_count_of_the_organisers_scorer(run, corpora):
+    folder = corpora / "ehealth-kd"
+    cases = json.loads((folder / "scorer_cases/expected.json").read_text())
+    assert {case["scenario"] for case in cases} == {1, 2, 3}
+    for case in cases:
+        scores = run("score", folder / case["gold"], folder / case["predicted"], "--scenario", case["scenario"]).out
+        assert json.loads(scores) == pytest.approx(case["expected"])
+
+
+def test_ehealth_kd_survives_writing_and_nearly_survives_tags(corpora):
+    folder = corpora / "ehealth-kd/2021/training"
+    survived = []
+    for document in read_documents(folder):
+        lines = (folder / f"{document['id']}.ann").read_text().splitlines()
+        assert sorted(format_brat(document).splitlines()) == sorted(lines)
+        for sentence in split_document(document):
+            example = Example(sentence, [], find_words(sentence.text), None)
+            entities = [example.word_numbers(entity.spans) for entity in sentence.entities]
+            decoded = decode(encode(len(example.words), entities))
+            survived += [entity in decoded for entity in entities]
+    assert len(survived) == 11_117 and 0.99 < sum(survived) / len(survived) < 1

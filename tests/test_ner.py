@@ -1,0 +1,105 @@
+import json
+
+import pytest
+import torch
+from tiny import read_jsonl, record, write_jsonl
+from transformers import AutoModelForTokenClassification, AutoTokenizer, pipeline
+
+from modeling_klue_re import PairClassifier
+
+TEXT = "Ann Lee works at Acme in Oslo."
+TAGS = {"Ann": "B-PS", "Lee": "I-PS", "Acme": "B-ORG", "Oslo": "B-CITY"}
+
+
+@pytest.fixture(scope="module")
+def ner_model(backbone, tmp_path_factory):
+    """It has learned one sentence by heart."""
+    labels, folder = ["O", *TAGS.values()], tmp_path_factory.mktemp("ner")
+    torch.manual_seed(0)
+    tokenizer = AutoTokenizer.from_pretrained(backbone("bert"))
+    model = AutoModelForTokenClassification.from_pretrained(backbone("bert"), id2label=dict(enumerate(labels)))
+    tokens = ["[CLS]", *tokenizer.tokenize(TEXT), "[SEP]"]
+    ids, tags = tokenizer.convert_tokens_to_ids(tokens), [labels.index(TAGS.get(token, "O")) for token in tokens]
+    optimizer = torch.optim.Adam(model.parameters(), 1e-2)
+    for _ in range(40):
+        optimizer.zero_grad()
+        model(torch.tensor([ids]), labels=torch.tensor([tags])).loss.backward()
+        optimizer.step()
+    model.save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return folder
+
+
+def test_raw_text_goes_through_the_tagger_and_the_pair_model(run, trained, ner_model, tmp_path):
+    (tmp_path / "text.txt").write_text(f"{TEXT} {TEXT}")
+    document = json.loads(
+        run("predict", trained, tmp_path / "text.txt", "--ner_model", ner_model, "--ner_types", "PS=PER").out
+    )
+    entities = [(one["text"], one["type"], one["spans"]) for one in document["entities"]]
+    assert entities[1:3] == [("Acme", "ORG", [[17, 21]]), ("Ann Lee", "PER", [[31, 38]])] and len(entities) == 4
+    extract = pipeline("relation-extraction", model=trained, ner_model=ner_model, ner_types={"PS": "PER"})
+    assert extract(document["text"]) == document | {"id": "0"}
+
+
+def test_only_type_pairs_of_training_are_tried(trained, ner_model, monkeypatch):
+    extract = pipeline(
+        "relation-extraction", model=trained, ner_model=ner_model, ner_types={"PS": "PER", "CITY": "LOC"}
+    )
+    seen, labels, tried = extract.model.config.type_pairs, extract.model.config.labels, []
+
+    def always_employed(self, records, tokenizer):
+        tried.extend([one["subject_entity"]["type"], one["object_entity"]["type"]] for one in records)
+        return torch.eye(len(labels))[[labels.index("per:employee_of")] * len(records)]
+
+    monkeypatch.setattr(PairClassifier, "probabilities", always_employed)
+    relations = extract(TEXT)["relations"]
+    assert ["PER", "ORG"] in tried and ["LOC", "PER"] not in seen and all(pair in seen for pair in tried)
+    assert len(relations) == len(tried) and relations[0] == {
+        "subject": 0,
+        "object": 1,
+        "label": "per:employee_of",
+        "score": 1,
+    }
+
+
+def test_missing_types_are_filled_in_and_given_ones_stay(run, refusal, trained, ner_model, tmp_path):
+    rows = [record(TEXT, "Ann Lee", word, guid=word) for word in ("Acme", "Oslo", "works")]
+    for row in rows:
+        row["subject_entity"]["type"] = None
+    rows[0]["object_entity"]["type"] = rows[2]["object_entity"]["type"] = None
+    data, flags = write_jsonl(tmp_path / "rows.jsonl", rows), ["--ner_model", ner_model, "--ner_types", "PS=PER"]
+    run("convert", data, "--output_file", tmp_path / "typed.jsonl", *flags, "O=DAT")
+    types = [
+        [row[role]["type"] for role in ("subject_entity", "object_entity")]
+        for row in read_jsonl(tmp_path / "typed.jsonl")
+    ]
+    assert types == [["PER", "ORG"], ["PER", "ORG"], ["PER", "DAT"]]
+    assert run("predict", trained, data, *flags, "O=DAT").out == run("predict", trained, tmp_path / "typed.jsonl").out
+    assert "no entity in 1 of them" in run("convert", data, *flags).err
+    assert "needs a type" in refusal("predict", trained, data)
+
+
+def test_training_fills_in_types(run, train_flags, ner_model, tmp_path):
+    (tmp_path / "rows.csv").write_text(
+        f"sentence,subject,object,label\n{TEXT},Ann Lee,Acme,at\n{TEXT},Ann Lee,Oslo,no_relation"
+    )
+    run(
+        *train_flags,
+        *(f"--{part}_file={tmp_path / 'rows.csv'}" for part in ("train", "validation")),
+        "--ner_model",
+        ner_model,
+    )
+    assert json.loads((tmp_path / "model/config.json").read_text())["type_pairs"] == [["PS", "CITY"], ["PS", "ORG"]]
+
+
+@pytest.mark.parametrize(
+    ("types", "cause"), [("PERSON=PER", "its types are CITY, ORG, PS"), ("PS=HUMAN", "no type 'HUMAN'")]
+)
+def test_a_wrong_map_is_refused(refusal, trained, ner_model, tmp_path, types, cause):
+    assert cause in refusal("predict", trained, tmp_path / "text.txt", "--ner_model", ner_model, "--ner_types", types)
+
+
+def test_a_bare_backbone_is_no_tagger(refusal, trained, backbone, tmp_path):
+    assert "no trained token-classification" in refusal(
+        "predict", trained, tmp_path / "a.txt", "--ner_model", backbone()
+    )

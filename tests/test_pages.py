@@ -1,0 +1,189 @@
+import json
+import os
+import re
+import shutil
+import socket
+import subprocess
+import sys
+from contextlib import contextmanager
+
+import numpy as np
+import psutil
+import pytest
+from documents import write_brat
+from playwright.sync_api import expect, sync_playwright
+from sklearn.metrics import auc, precision_recall_curve
+from tiny import record, write_jsonl
+
+from data_scripts.predictions import write_predictions
+from data_scripts.scoring import Scorer
+
+MARKUP = "<img src=x onerror=document.title='run'></svg>$x^$[red]"
+LABELS = ["no_relation", "소속", MARKUP]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = os.environ.get("KLUE_RE_BROWSER") or shutil.which("chromium")
+    if not path:
+        pytest.skip("chromium is not on the PATH, and KLUE_RE_BROWSER names no other")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=["--disable-quic"])
+
+
+@pytest.fixture
+def page(browser):
+    """Fails the test if the page asks any other machine for anything, or runs the users' text."""
+    page, outside = browser.new_page(), []
+    page.route(
+        re.compile(r"^https?://(?!127\.0\.0\.1:)"), lambda route: (outside.append(route.request.url), route.abort())
+    )
+    yield page
+    assert not outside and page.title() != "run" and not page.locator("img[src=x]").count()
+    page.close()
+
+
+@pytest.fixture
+def gold(tmp_path):
+    rows = [record(f"한도윤 {n} {MARKUP} 솔빛전자", "한도윤", "솔빛전자", LABELS[n % 3], f"id{n}") for n in range(90)]
+    return write_jsonl(tmp_path / "gold.jsonl", [row | {"source": "wiki"} for row in rows])
+
+
+def predictions(path, wrong):
+    """The first `wrong` rows get the next label, with rising confidence."""
+    chances = [np.roll([0.6 + n / 300, 0.4 - n / 300, 0], n + (n < wrong)).tolist() for n in range(90)]
+    write_predictions(path, [({"guid": f"id{n}"}, row) for n, row in enumerate(chances)], LABELS)
+    return path
+
+
+def test_weighted_scores_are_those_of_repeated_rows():
+    draw = np.random.default_rng(0)
+    gold, probabilities, weights = draw.integers(3, size=60), draw.random((60, 3)).round(1), draw.integers(3, size=60)
+    rows, predicted = np.repeat(np.arange(60), weights), probabilities.argmax(1)
+    scores = Scorer(gold, predicted, probabilities, 0)(weights.astype(float))
+    assert scores == pytest.approx(Scorer(gold[rows], predicted[rows], probabilities[rows], 0)())
+    curves = (precision_recall_curve(gold[rows] == label, probabilities[rows, label]) for label in range(3))
+    assert scores["auprc"] == pytest.approx(100 * np.mean([auc(recall, precision) for precision, recall, _ in curves]))
+
+
+def test_a_difference_is_told_from_noise(run, gold, tmp_path):
+    def compare(first, second):
+        files = [predictions(tmp_path / f"{wrong}.jsonl", wrong) for wrong in (first, second)]
+        return json.loads(run("report", gold, *files, "--output_file", tmp_path / "r.html").out)["accuracy"]
+
+    close, far = compare(30, 29), compare(30, 10)
+    assert not close["difference"]["exceeds_noise"] and far["difference"]["exceeds_noise"]
+    half_width = 196 * (2 / 9 / 90) ** 0.5
+    assert far["interval"] == pytest.approx([far["score"] - half_width, far["score"] + half_width], abs=1.5)
+    assert "the second is better" in (tmp_path / "r.html").read_text()
+
+
+def test_a_report_needs_no_probabilities_and_no_mistakes(run, gold, tmp_path):
+    results = json.loads(run("report", gold, gold, "--output_file", tmp_path / "r.html").out)
+    assert results == {name: {"score": 100, "interval": [100, 100]} for name in ("micro_f1", "accuracy")}
+
+
+def test_the_report_on_records(run, gold, tmp_path, page):
+    predicted = predictions(tmp_path / "predicted.jsonl", 9)
+    run("report", gold, predicted, "--output_file", tmp_path / "report.html")
+    page.goto((tmp_path / "report.html").as_uri())
+    scores = json.loads(run("score", gold, predicted).out)
+    expect(page.locator("#section-1 tr").nth(1)).to_contain_text(f"Micro-F1{scores['micro_f1']:.1f}")
+    worst = page.locator(".mistakes tr").nth(1)
+    expect(worst).to_contain_text(f"id8한도윤 8 {MARKUP} 솔빛전자")
+    expect(worst.locator("mark")).to_have_text(["한도윤", "솔빛전자"])
+    expect(page.locator("svg")).to_have_count(3)
+    expect(page.locator("svg text", has_text="소속").first).to_be_visible()
+    expect(page.locator("nav")).to_contain_text("By type pair By source")
+
+
+def test_the_report_on_documents_draws_arcs_between_their_entities(run, tmp_path, page):
+    text, entities = f"한도윤 y {MARKUP} afecta", f"T1\tPER 0 3\t한도윤\nT2\t<b> 6 {6 + len(MARKUP)}\t{MARKUP}\n"
+    gold = write_brat(tmp_path / "gold", text, f"{entities}R1\tcauses Arg1:T1 Arg2:T2")
+    predicted = write_brat(tmp_path / "predicted", text, f"{entities}R1\tcauses Arg1:T2 Arg2:T1")
+    results = json.loads(run("report", gold, predicted, "--scenario", 1, "--output_file", tmp_path / "r.html").out)
+    assert [results[name]["score"] for name in results] == pytest.approx([2 / 3, 2 / 3, 1, 0])
+    page.goto((tmp_path / "r.html").as_uri())
+    expect(page.locator(".arc")).to_have_class(["arc rightward wrong", "arc leftward wrong"])
+    expect(page.locator(".sentence").first.locator(".type")).to_have_text(["PER", "<b>"])
+    arc, first, second = (one.bounding_box() for one in (page.locator(".arc").first, *page.locator(".part").all()[:2]))
+    middles = [box["x"] + box["width"] / 2 for box in (first, second)]
+    assert [arc["x"], arc["x"] + arc["width"]] == pytest.approx(middles, abs=8)
+
+
+@pytest.fixture
+def inspected(run, gold, backbone, tmp_path):
+    rows = [
+        record(guid="a"),
+        record(guid="b"),
+        record(label=MARKUP, guid="c"),
+        record("Ann ☃ Acme" + " at" * 50, guid="d"),
+    ]
+    data, other = (
+        write_jsonl(tmp_path / "data.jsonl", rows),
+        write_jsonl(tmp_path / "other.jsonl", [record(label="\x1b[2J")]),
+    )
+    flags = ["--model_name_or_path", backbone(), "--max_length", 32, "--output_file", tmp_path / "data.html"]
+    return " ".join(run("inspect", data, other, *flags).out.split())
+
+
+def test_inspect_prints_what_the_data_holds(inspected):
+    for finding in (
+        "4 rows in 2 different sentences, with 2 labels",
+        f"per:employee_of 3 75.0% {MARKUP} 1 25.0%",
+        "PER ORG 4 2",
+        "1 rows repeat",
+        f"a, b, c Ann Acme per:employee_of, {MARKUP}",
+        "share those, with another label 1",
+        "17 65 65 0.862% 25.0% 0.0% 1 0 0 0",  # [CLS], [SEP] and ten marker tokens are counted
+        "1 rows have over 32 tokens",
+    ):
+        assert finding in inspected
+
+
+def test_the_inspection_page(inspected, tmp_path, page):
+    page.goto((tmp_path / "data.html").as_uri())
+    expect(page.locator("svg")).to_have_count(2)
+    expect(page.locator("#section-1 td").nth(3)).to_have_text(MARKUP)
+
+
+@contextmanager
+def demo(model, page):
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    command = [sys.executable, "-u", "-m", "klue_re", "demo", model, "--port", str(port)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as app:
+        try:
+            assert any(f"http://127.0.0.1:{port}" in line for line in app.stdout)
+            listening = [one.laddr for one in psutil.Process(app.pid).net_connections() if one.status == "LISTEN"]
+            assert listening == [("127.0.0.1", port)]
+            page.goto(f"http://127.0.0.1:{port}")
+            yield
+        finally:
+            app.kill()
+
+
+def test_the_demo_scores_a_pair(trained, page):
+    expect.set_options(timeout=30_000)
+    with demo(trained, page):
+        page.get_by_label("Sentence").fill(f"한도윤은 솔빛전자에서 일한다. {MARKUP}")
+        page.get_by_label("Subject", exact=True).fill("한도윤")
+        page.get_by_label("Object", exact=True).fill(MARKUP + "?")
+        page.get_by_role("button", name="Classify").click()
+        expect(page.locator(".problem")).to_contain_text("is not in the sentence")
+        page.get_by_label("Object", exact=True).fill("솔빛전자")
+        page.get_by_role("button", name="Classify").click()
+        expect(page.locator("mark")).to_have_text(["한도윤", "솔빛전자"])
+        expect(page.locator(".scores tr")).to_have_count(5)
+
+
+def test_the_demo_draws_a_graph(extractor, page):
+    expect.set_options(timeout=30_000)
+    with demo(extractor("joint"), page):
+        page.get_by_role("button", name="Extract").click()
+        expect(page.locator(".problem")).to_have_text("the text is empty")
+        page.get_by_role("textbox").fill(f"La gripe afecta el hígado.\n{MARKUP} ${{document.title='run'}} {{{{x}}}}")
+        page.get_by_role("button", name="Extract").click()
+        expect(page.locator(".graph").first.locator(".arc")).to_have_text(["subject", "target"])
+        assert "${document.title='run'} {{x}}" in "".join(page.locator(".piece").all_text_contents())
