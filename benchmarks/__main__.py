@@ -17,6 +17,7 @@ WORKS = {
     "adamp": "optimizers",
     "growth": "growth",
     "agreement": "agreement",
+    "extract": "extraction",
 }
 
 
@@ -24,7 +25,9 @@ def main() -> None:
     parser = ArgumentParser("python -m benchmarks", description=__doc__)
     parser.add_argument("work", choices=WORKS)
     parser.add_argument("data", type=Path, help="a labelled file, such as KLUE-RE's train or dev file")
-    parser.add_argument("--model", default=SMALL_BACKBONE, help="a backbone; for agreement, a trained model")
+    parser.add_argument(
+        "--model", default=SMALL_BACKBONE, help="a backbone; for agreement and extract, a trained model"
+    )
     parser.add_argument("--rows", type=int, default=640, help="rows to time in each round")
     parser.add_argument("--length", choices=LENGTHS, default="mixed", help="which sentences to take")
     parser.add_argument("--rounds", type=int, default=2, help="each contender's best round counts")

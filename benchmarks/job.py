@@ -12,7 +12,7 @@ LENGTHS = ("mixed", "short", "long")
 MARKER_STYLE = "typed_punctuation_korean"
 
 
-def write_rows(path: Path, records: Iterable[Record]) -> Path:
+def write_rows(path: Path, records: Iterable[object]) -> Path:
     with path.open("w", encoding="utf-8") as file:
         file.writelines(map(json_line, records))
     return path
@@ -40,7 +40,7 @@ class Job:
                 record["sentence"] = " ".join(sentences[index : index + 4])
         return records
 
-    def write(self, name: str, records: Iterable[Record]) -> Path:
+    def write(self, name: str, records: Iterable[object]) -> Path:
         return write_rows(self.folder / name, records)
 
     def untrained_model(self) -> Path:

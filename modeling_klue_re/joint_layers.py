@@ -6,23 +6,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from .kernels import dropout
+from .layers import Dropout, rare_labels
 from .pooling import mean_over
 
 _SPAN_SIZE, _ENTITY_SIZE, _PAIR_SIZE, _PATH_SIZE = 256, 384, 192, 32
 _DISTANCES = 32
-
-
-class Dropout(nn.Dropout):
-    def forward(self, states: Tensor) -> Tensor:
-        return dropout(states, self.p if self.training else 0.0)
-
-
-def rare_labels(size: int, count: int) -> nn.Linear:
-    """A classifier that starts out knowing that most answers are no."""
-    linear = nn.Linear(size, count)
-    nn.init.constant_(linear.bias, -4.0)
-    return linear
 
 
 def _embedding(count: int, size: int) -> nn.Embedding:

@@ -9,10 +9,12 @@ from torch.nn.utils.rnn import PackedSequence, pack_padded_sequence, pad_packed_
 
 from .bmewov import TAGS
 from .crf import CRF
+from .layers import Dropout, rare_labels
 from .tree_lstm import TreeLSTM
 
 # Letters and the parser's labels are hashed into this many rows, so that any language works without a vocabulary.
 _SYMBOLS = 1021
+_FEATURE_SPREAD = 0.4
 
 
 def symbol_id(symbol: str) -> int:
@@ -32,6 +34,26 @@ class Words(NamedTuple):
     mask: Tensor  # [batch, words]
 
 
+class Standardizer(nn.Module):
+    """BERT's features share a large mean, which would hold the LSTMs' gates shut."""
+
+    mean: Tensor
+    scale: Tensor
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.register_buffer("mean", torch.zeros(width))
+        self.register_buffer("scale", torch.ones(width))
+
+    def fit(self, words: Tensor) -> None:
+        spread, mean = torch.std_mean(words, 0, correction=0)
+        self.mean.copy_(mean)
+        self.scale.copy_(_FEATURE_SPREAD / spread.clamp(min=1e-2))
+
+    def forward(self, words: Tensor) -> Tensor:
+        return (words - self.mean) * self.scale
+
+
 class _Spelling(nn.Module):
     """A CNN over a word's letters. Its dropout takes whole channels."""
 
@@ -39,7 +61,7 @@ class _Spelling(nn.Module):
         super().__init__()
         self.embedding = nn.Embedding(_SYMBOLS + 1, 50, padding_idx=0)
         self.convolution = nn.Linear(3 * 50, size)  # as a product, which needs no kernel for each shape
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = Dropout(dropout)
 
     def forward(self, letters: Tensor) -> Tensor:
         word, position = letters.nonzero(as_tuple=True)
@@ -63,7 +85,7 @@ class EntityNetwork(nn.Module):
         self.spelling = _Spelling(100, 0.5)
         self.part_of_speech = nn.Embedding(_SYMBOLS + 1, 100)
         self.lstm = nn.LSTM(width + 200, 150, num_layers=2, dropout=0.5, bidirectional=True)
-        self.dropout = nn.Dropout(0.5)
+        self.dropout = Dropout(0.5)
         self.tags = CRF(300, len(TAGS))
         self.types = CRF(300, types + 1)
 
@@ -88,8 +110,12 @@ class RelationNetwork(nn.Module):
         self.both_ways = nn.LSTM(width + 250, 50, bidirectional=True)
         self.onward = nn.LSTM(100, 50)
         self.subtrees = TreeLSTM(width + 250, 50)
-        self.path_dropout, self.dropout = nn.Dropout(0.2), nn.Dropout(0.5)
-        self.classify = nn.Linear(150, labels)
+        self.path_dropout, self.dropout = Dropout(0.2), Dropout(0.5)
+        self.classify = rare_labels(150, labels)
+        for lstm, gain in (self.both_ways, 1.0), (self.onward, 2.0):
+            for name, weight in lstm.named_parameters():
+                if name.startswith("weight_ih"):
+                    nn.init.xavier_uniform_(weight, gain)
 
     def forward(self, words: Words, tags: Tensor, types: Tensor, paths: Tensor, path_mask: Tensor) -> Tensor:
         """Logits for each path of words, which runs from the subject's head word to the object's."""

@@ -11,7 +11,8 @@ from torch.nn import functional
 
 from .batching import pad
 from .configuration_extraction import JointConfig
-from .joint_layers import Dropout, EntityEncoder, Mentions, PairScorer, SpanScorer, rare_labels
+from .joint_layers import EntityEncoder, Mentions, PairScorer, SpanScorer
+from .layers import Dropout, rare_labels
 from .modeling_extractor import Entities, Extractor
 from .sentences import MAX_ENTITIES, Entity, Span
 from .words import Example

@@ -13,7 +13,7 @@ from torch.nn import functional
 from .batching import pad
 from .bmewov import TAGS, decode, encode
 from .configuration_extraction import MajaConfig
-from .maja_layers import EntityNetwork, RelationNetwork, Words, symbol_id
+from .maja_layers import EntityNetwork, RelationNetwork, Standardizer, Words, symbol_id
 from .modeling_extractor import Entities, Extractor
 from .parsing import load_parser
 from .sentences import MAX_ENTITIES, Entity, Sentence, Span
@@ -30,6 +30,7 @@ class MajaModel(Extractor):
     def add_new_layers(self) -> None:
         config, width = self.config, self.config.encoder_config.hidden_size
         self.layers_read = min(4, config.encoder_config.num_hidden_layers)
+        self.standardizer = Standardizer(self.layers_read * width)
         self.task_a = EntityNetwork(self.layers_read * width, len(config.entity_types))
         self.task_b = RelationNetwork(width, len(config.entity_types), len(config.labels))
 
@@ -95,7 +96,7 @@ class MajaModel(Extractor):
         syntax, mask = pad([example.features["syntax"] for example in examples], self.device)
         syntax[..., 2] += (mask.sum(1).cumsum(0) - mask.sum(1))[:, None]
         parts_of_speech, dependencies, parents, lines = syntax[mask].unbind(1)
-        return Words(states[mask], letters, parts_of_speech, dependencies, parents, lines - 1, mask)
+        return Words(self.standardizer(states[mask]), letters, parts_of_speech, dependencies, parents, lines - 1, mask)
 
     def _tags(self, examples: Sequence[Example], entities: Entities) -> tuple[Tensor, Tensor]:
         """Each word's BMEWO-V tag, and its type or 0."""

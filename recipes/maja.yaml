@@ -2,7 +2,7 @@
 architecture: maja
 model_name_or_path: google-bert/bert-base-multilingual-cased
 language: es
-learning_rate: 1e-3
+learning_rate: 3e-3
 weight_decay: 0
 max_grad_norm: 0
 warmup_steps: 0

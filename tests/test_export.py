@@ -12,8 +12,9 @@ def predictions(run, model, *flags):
 
 
 def assert_same(found, expected, tolerance):
-    assert [row["label"] for row in found] == [row["label"] for row in expected]
-    assert [row["score"] for row in found] == pytest.approx([row["score"] for row in expected], abs=tolerance)
+    assert max(row["score"] for row in expected) > 1.1 / len(expected[0]["probs"])
+    for row, original in zip(found, expected, strict=True):
+        assert row["probs"] == pytest.approx(original["probs"], abs=tolerance)
 
 
 @pytest.mark.parametrize(("flags", "tolerance"), [([], 1e-4), (["--int8", "--validation_file", VALIDATION], 0.1)])

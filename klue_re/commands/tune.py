@@ -32,10 +32,12 @@ def main(argv: Sequence[str], prog: str) -> None:
     settings, arguments = train.parse(rest, prog)
     arguments.take_hub_settings()
 
-    from ..training.tuning import tune
+    from ..training.tuning import STUDY_FILE, tune
 
     folder = Path(arguments.output_dir)
     check_output(folder / "best.yaml", rest[:1])
+    if (folder / "best.yaml").exists() and not ((folder / STUDY_FILE).exists() or settings.overwrite_output_dir):
+        raise InputError(f"{folder} holds a best.yaml that no study wrote: choose another --output_dir")
     with results_on_stdout(arguments) as results:
         score, best = tune(settings, arguments, own.trials)
         chosen = [f"--{name}={value}" for name, value in (best | {"output_dir": folder / "model"}).items()]

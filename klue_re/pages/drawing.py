@@ -1,5 +1,6 @@
 """A sentence with its entities and relations, laid out on a CSS grid so that it fits any font."""
 
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from itertools import pairwise
 from typing import Any
@@ -37,7 +38,8 @@ def draw_line(line: TextLine, wrong_entities: Collection[int] = (), wrong_relati
     # Each piece of text takes two columns, so that a grid line runs through its middle.
     edge = {offset: 2 * index + 1 for index, offset in enumerate(cuts)}
     columns = {number: [(edge[start], edge[end]) for start, end in own] for number, own in spans.items()}
-    middles = {number: sum(own[0]) // 2 for number, own in columns.items()}
+    sharers = Counter(part for own in columns.values() for part in own)
+    middles = {number: sum(min(own, key=sharers.__getitem__)) // 2 for number, own in columns.items()}
 
     bars = [
         {

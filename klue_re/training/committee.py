@@ -85,14 +85,14 @@ def _parts(corpus: Corpus, count: int | None) -> dict[str, Corpus]:
 def _report(runs: Sequence[_Run], corpus: Corpus, args: Any, *, folded: bool) -> dict[str, Any]:
     """Also writes the out-of-fold predictions."""
     labels, rows = corpus.labels, originals(corpus.train)
-    position = {id(row): index for index, row in enumerate(rows)}
     names = list(dict.fromkeys(run.member for run in runs))
     out_of_fold, votes = np.zeros((len(rows), len(labels))), []
     for run in runs:
         predictor = Predictor.load(str(run.folder), use_cpu=args.use_cpu)
         if folded:
             held = predictor.probabilities(run.held_out, labels, f"{run.folder}, out of fold")
-            out_of_fold[[position[id(row)] for row in run.held_out]] += held / len(names)
+            sentences = {row["sentence"] for row in run.held_out}
+            out_of_fold[[row["sentence"] in sentences for row in rows]] += held / len(names)
         if corpus.validation:
             votes.append(predictor.probabilities(corpus.validation, labels, f"{run.folder}, validation"))
 

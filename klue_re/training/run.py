@@ -35,7 +35,7 @@ def train(settings: Settings, args: Any, corpus: Corpus | None = None, *, reuse:
     if summary := folder.claim(overwrite=settings.overwrite_output_dir, reuse=reuse):
         scores = summary["scores"]
     else:
-        trainer, _ = build_trainer(settings, args, corpus, start)
+        trainer, corpus = build_trainer(settings, args, corpus, start)
         scores = trainer.fit(folder, summarize(settings, args, corpus, trainer.model, trainer.processing_class), SCORES)
     if args.should_save and not settings.keep_checkpoints:
         folder.remove_checkpoints()

@@ -41,7 +41,7 @@ def held_out_sentences(sentences: Collection[str], share: float) -> set[str]:
 
 
 def folds(records: Sequence[Record], count: int) -> list[Split]:
-    """Each original row validates in just one fold, and the folds have like shares of each label."""
+    """Each original row validates in just one fold, in its order, and the folds have like shares of each label."""
     from sklearn.model_selection import StratifiedGroupKFold
 
     rows = originals(records)

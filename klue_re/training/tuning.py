@@ -21,6 +21,7 @@ from .settings import Settings
 from .summary import identity
 from .trainer import Diverged
 
+STUDY_FILE = "study.log"
 _RANDOM_TRIALS = 5
 _ENDED = (TrialState.COMPLETE, TrialState.PRUNED)
 
@@ -41,7 +42,7 @@ def tune(settings: Settings, args: Any, trials: int) -> tuple[float, dict[str, A
         raise InputError("tune searches for one model in one process: leave out folds, members and other processes")
     start = load_pretrained(settings.model_name_or_path)
     corpus = load_corpus(settings, typed=needs_types(settings, *start))
-    log = Path(args.output_dir, "study.log")
+    log = Path(args.output_dir, STUDY_FILE)
     if settings.overwrite_output_dir:
         log.unlink(missing_ok=True)
     options, study = _open_study(log, identity(settings, args, corpus), args)

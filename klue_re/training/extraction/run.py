@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import torch
 from transformers import set_seed
 
 from data_scripts.errors import as_input_error
@@ -56,6 +57,9 @@ def _build_trainer(
     (model.encoder if isinstance(model, MajaModel) else model.encoder.get_input_embeddings()).requires_grad_(False)
     with as_input_error():
         train, validation = (_prepare(model, tokenizer, part) for part in (data.train, data.validation))
+    if isinstance(model, MajaModel):
+        sample = train[:: -(-len(train) // WINDOW)]
+        model.standardizer.fit(torch.cat([example.features["states"] for example in sample]))
     logger.info(f"Training on {len(train):,} sentences; validating on {len(validation):,}.")
     logger.info(f"{_reachable_share(model, train):.2%} of the training entities are ones that this model can express.")
     return ExtractorTrainer(model, tokenizer, settings, args, train, validation)
