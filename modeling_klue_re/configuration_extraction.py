@@ -12,7 +12,8 @@ class ExtractorConfig(EncoderConfig):
     Args:
         entity_types: the entities' types.
         symmetric_labels: the relations that have no direction.
-        thresholds: the least score at which each kind of finding counts. Training tunes them.
+        thresholds: the least score at which each kind of finding counts. Training tunes them. `given_relation` is for
+            relations between given entities, which deserve more trust than found ones.
         language: the code of the language whose abbreviations the sentence splitter knows.
     """
 
@@ -45,7 +46,7 @@ class JointConfig(ExtractorConfig):
 
     model_type = "klue_re_joint"
     # `overlap` is for an entity that overlaps a likelier one.
-    default_thresholds = {"entity": 0.5, "overlap": 0.8, "relation": 0.5, "attribute": 0.5}
+    default_thresholds = {"entity": 0.5, "overlap": 0.8, "relation": 0.5, "given_relation": 0.5, "attribute": 0.5}
 
     def __init__(
         self, *, attributes: Sequence[str] = (), max_span_words: int = 8, discontinuous: bool = False, **kwargs: Any
@@ -66,7 +67,7 @@ class MajaConfig(ExtractorConfig):
     """
 
     model_type = "klue_re_maja"
-    default_thresholds = {"relation": 0.5}
+    default_thresholds = {"relation": 0.5, "given_relation": 0.5}
 
     def __init__(
         self, *, parser: str = "es_core_news_md", negatives_per_positive: int = 3, redraw_epochs: int = 5, **kwargs: Any

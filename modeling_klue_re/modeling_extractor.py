@@ -104,7 +104,7 @@ class Extractor(EncoderModel):
 
     def _relations(self, examples: Sequence[Example], words: Tensor, entities: Entities) -> list[list[Relation]]:
         relations: list[list[Relation]] = [[] for _ in examples]
-        labels, symmetric, threshold = self.config.labels, self._is_symmetric(), self.config.thresholds["relation"]
+        labels, symmetric = self.config.labels, self._is_symmetric()
         if not labels or max(map(len, entities)) < 2:
             return relations
         scores = (self.score_pairs(examples, words, entities) * self.pair_mask(entities)[..., None]).float().cpu()
@@ -112,7 +112,8 @@ class Extractor(EncoderModel):
         chosen = torch.zeros_like(scores, dtype=torch.bool).scatter_(-1, scores.argmax(-1, keepdim=True), True)
         if self.several_labels:
             chosen |= scores > 0.5
-        chosen &= scores > threshold
+        kinds = ("given_relation" if example.sentence.given else "relation" for example in examples)
+        chosen &= scores > torch.tensor([self.config.thresholds[kind] for kind in kinds])[:, None, None, None]
         chosen &= ~(symmetric & torch.ones(scores.shape[1:3], dtype=torch.bool).tril()[..., None])
         for (row, subject, object_, label), score in zip(
             chosen.nonzero().tolist(), scores[chosen].tolist(), strict=True

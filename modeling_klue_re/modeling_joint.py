@@ -18,6 +18,8 @@ from .sentences import MAX_ENTITIES, Entity, Span
 from .words import Example
 
 _ROUNDS = 2
+# Attributes are so rare that, unweighted, the other losses drown them.
+_ATTRIBUTE_WEIGHT = 10.0
 
 
 class JointModel(Extractor):
@@ -52,7 +54,10 @@ class JointModel(Extractor):
             )
         if self.attributes:
             truth = [[name in one.attributes for name in self.config.attributes] for own in entities for one in own]
-            loss = loss + _label_set_loss(self.attributes(states[mentions.mask]), mentions.mask.new_tensor(truth))
+            logits = self.attributes(states[mentions.mask])
+            loss = loss + functional.binary_cross_entropy_with_logits(
+                logits, logits.new_tensor(truth), reduction="sum", pos_weight=logits.new_tensor(_ATTRIBUTE_WEIGHT)
+            )
         return loss
 
     def find_entities(self, examples: Sequence[Example], words: Tensor) -> Entities:

@@ -37,7 +37,7 @@ class ExtractorTrainer(ResumableTrainer):
         args.remove_unused_columns = False
         args.ddp_find_unused_parameters = True  # a batch may have no pair, attribute or discontinuous entity
         self.settings = settings
-        self.validation = Validation(validation)
+        self.validation = Validation(validation, model)
         self.mask_id = tokenizer.mask_token_id
         patience = settings.early_stopping_patience
         super().__init__(
@@ -63,11 +63,14 @@ class ExtractorTrainer(ResumableTrainer):
         return loss
 
     def evaluation_loop(self, *args: Any, **kwargs: Any) -> EvalLoopOutput:
-        metrics = {f"eval_{name}": score for name, score in self.validation.scores(self.extractor).items()}
-        return EvalLoopOutput(np.empty(0), None, metrics, len(self.validation.examples))
+        return EvalLoopOutput(np.empty(0), None, self._metrics(), len(self.validation.examples))
 
     def _final_metrics(self) -> dict[str, float]:
-        return {f"eval_{name}": score for name, score in self.validation.tune(self.extractor).items()}
+        self.validation.tune()
+        return self._metrics()
+
+    def _metrics(self) -> dict[str, float]:
+        return {f"eval_{name}": score for name, score in self.validation.scores().items()}
 
     def _masked(self, ids: list[int], share: float) -> list[int]:
         hidden = (torch.rand(len(ids) - 2) < share).tolist()

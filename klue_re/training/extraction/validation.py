@@ -12,35 +12,40 @@ from modeling_klue_re.words import Example
 from ...progress import progress
 
 SCORES = ("f1", "entity_f1", "relation_f1", "attribute_f1")
-_CANDIDATES = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.97)
+_CANDIDATES = (0.01, 0.03, 0.1, 0.2, 0.3, 0.5, 0.7, 0.8, 0.9, 0.97, 0.99)
+_GOALS = {"attribute": "attribute_f1", "given_relation": "relation_f1"}
 
 
 class Validation:
-    """The model sees the text alone."""
-
-    def __init__(self, examples: Sequence[Example]) -> None:
+    def __init__(self, examples: Sequence[Example], model: Extractor) -> None:
+        self.model = model
+        self.examples = examples
         self.gold = _documents([example.sentence for example in examples])
-        self.examples = [replace(example, sentence=Sentence(example.sentence.text)) for example in examples]
 
-    def scores(self, model: Extractor, examples: Sequence[Example] | None = None) -> dict[str, float]:
-        strict = document_scores(self.gold, _documents(model.eval().annotate(examples or self.examples)))
+    def scores(self) -> dict[str, float]:
+        """From the text alone."""
+        return self._scores([self._as_input(example, given=False) for example in self.examples])
+
+    def tune(self) -> None:
+        """Set each threshold in turn to its best value."""
+        examples = [replace(example, features=dict(example.features)) for example in self.examples]
+        self.model.eval().keep_states(examples)
+        thresholds = self.model.config.thresholds
+        for name, default in progress(list(thresholds.items()), "tuning", unit="thresholds"):
+            inputs, results = [self._as_input(example, given=name == "given_relation") for example in examples], {}
+            for value in sorted({default, *_CANDIDATES}, key=lambda value: abs(value - default)):
+                thresholds[name] = value
+                results[value] = self._scores(inputs)[_GOALS.get(name, "f1")]
+            thresholds[name] = max(results, key=results.__getitem__)  # of equals, the nearest to the default
+
+    def _as_input(self, example: Example, *, given: bool) -> Example:
+        known = [one for one in example.sentence.entities if given and one.type in self.model.config.entity_types]
+        return replace(example, sentence=Sentence(example.sentence.text, given=given, entities=known))
+
+    def _scores(self, inputs: Sequence[Example]) -> dict[str, float]:
+        strict = document_scores(self.gold, _documents(self.model.eval().annotate(inputs)))
         parts = strict, strict["entities"], strict["relations"], strict["attributes"]
         return {name: part["f1"] for name, part in zip(SCORES, parts, strict=True)}
-
-    def tune(self, model: Extractor) -> dict[str, float]:
-        """Set each threshold in turn to its best value, and return the scores then."""
-        examples = [replace(example, features=dict(example.features)) for example in self.examples]
-        model.eval().keep_states(examples)
-        thresholds, best = model.config.thresholds, self.scores(model, examples)
-        trials = [(name, value) for name in thresholds for value in _CANDIDATES]
-        for name, value in progress(trials, "tuning thresholds", unit="trials"):
-            kept, thresholds[name] = thresholds[name], value
-            scores, goal = self.scores(model, examples), "attribute_f1" if name == "attribute" else "f1"
-            if scores[goal] > best[goal]:
-                best = scores
-            else:
-                thresholds[name] = kept
-        return best
 
 
 def _documents(sentences: Sequence[Sentence]) -> list[Any]:
