@@ -36,8 +36,6 @@ CHANGES = (
     "--marker_style entity_marker",
     "--marker_style entity_replacement",
     "--marker_style none",
-    "--class_weights balanced",
-    "--recurrent_layer gru",
 )
 
 

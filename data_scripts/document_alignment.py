@@ -2,8 +2,9 @@
 
 import logging
 from bisect import bisect
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import pairwise
 
 from .cells import clean
@@ -25,21 +26,29 @@ class TextLine:
     relations: list[Relation] = field(default_factory=list)
 
     def relative(self, spans: Sequence[Sequence[int]]) -> tuple[tuple[int, int], ...]:
-        """Offsets from the line's start, in composed letters."""
+        """Offsets from the line's start, in composed letters, and without the space that a selection may hold."""
+        text = self.document["text"]
 
         def count(offset: int) -> int:
-            return len(clean(self.document["text"][self.start : offset]))
+            return offset - self.start if self._is_composed else len(clean(text[self.start : offset]))
 
-        return tuple((count(start), count(end)) for start, end in spans)
+        trimmed = ((end - len(text[start:end].lstrip()), start + len(text[start:end].rstrip())) for start, end in spans)
+        return tuple((count(start), count(end)) for start, end in trimmed)
+
+    @cached_property
+    def _is_composed(self) -> bool:
+        return clean(self.text) == self.text
 
 
 LinePair = tuple[TextLine, TextLine]
+Cut = Callable[[Document], Sequence[int]]
 
 
-def align(gold: Sequence[Document], predicted: Sequence[Document]) -> list[LinePair]:
+def align(gold: Sequence[Document], predicted: Sequence[Document], cut: Cut | None = None) -> list[LinePair]:
     """Each gold line with its predicted one, which is empty if the prediction lacks it.
 
-    Documents pair by id, unless there is one of each. Lines pair in order, by their letters and digits.
+    Documents pair by id, unless there is one of each. Lines pair in order, by their letters and digits. Where both
+    texts are the same, `cut` may give the gold document's finer pieces.
     """
     if len(gold) == len(predicted) == 1:
         partners = list(predicted)
@@ -50,15 +59,20 @@ def align(gold: Sequence[Document], predicted: Sequence[Document]) -> list[LineP
         refuse_ids("no document is predicted for", [one["id"] for one in gold if one["id"] not in by_id])
         refuse_ids("there is no gold document for", sorted(by_id.keys() - {one["id"] for one in gold}))
         partners = [by_id[document["id"]] for document in gold]
-    pairs = [pair for documents in zip(gold, partners, strict=True) for pair in _align_lines(*documents)]
+    pairs = [pair for documents in zip(gold, partners, strict=True) for pair in _align_lines(*documents, cut)]
     if lacking := sum(not guess.text for _, guess in pairs):
         logger.warning(f"warning: the prediction lacks {lacking:,} gold sentences, which count as unannotated")
+    if shifted := sum(len(clean(line.text)) != len(clean(guess.text)) for line, guess in pairs if guess.text):
+        logger.warning(
+            f"warning: {shifted:,} sentences differ in spaces or punctuation, so their offsets may not match"
+        )
     return pairs
 
 
-def _align_lines(gold: Document, predicted: Document) -> list[LinePair]:
-    waiting, pairs = lines_of(predicted)[::-1], []
-    for line in lines_of(gold):
+def _align_lines(gold: Document, predicted: Document, cut: Cut | None) -> list[LinePair]:
+    cuts = cut(gold) if cut and gold["text"] == predicted["text"] else ()
+    waiting, pairs = lines_of(predicted, cuts)[::-1], []
+    for line in lines_of(gold, cuts):
         is_next = waiting and _letters(waiting[-1].text) == _letters(line.text)
         pairs.append((line, waiting.pop() if is_next else TextLine(predicted, 0, "")))
     if waiting:
@@ -70,7 +84,11 @@ def lines_of(document: Document, cuts: Sequence[int] = ()) -> list[TextLine]:
     """The lines that are not blank, or the pieces that start at `cuts`."""
     text = document["text"]
     bounds = pairwise([*(cuts or line_starts(text)), len(text)])
-    lines = [TextLine(document, start, text[start:end].rstrip()) for start, end in bounds if text[start:end].strip()]
+    lines = [
+        TextLine(document, end - len(text[start:end].lstrip()), text[start:end].strip())
+        for start, end in bounds
+        if text[start:end].strip()
+    ]
     starts, homes = [line.start for line in lines], []
     for number, entity in enumerate(document.get("entities", [])):
         homes.append(lines[max(bisect(starts, entity["spans"][0][0]) - 1, 0)])

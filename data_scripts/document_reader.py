@@ -11,6 +11,7 @@ from .columns import RECORD_FIELDS, Columns
 from .document_rows import row_as_document
 from .documents import Document, line_starts
 from .errors import BadRows, InputError
+from .read_options import ReadOptions
 from .tables import JSON_SUFFIXES, format_of, read_rows, read_text
 
 logger = logging.getLogger(__name__)
@@ -35,20 +36,18 @@ def holds_documents(path: Path, *, raw: bool = False, columns: Mapping[str, str]
     if not raw and format_of(path) not in (*JSON_SUFFIXES, ".parquet"):
         return False
     _, first = next(read_rows(path, _ANY_FIELDS, long_rows=True), (0, None))
-    if not isinstance(first, dict) or any(name.startswith(("subject", "label")) for name in first):
+    if not isinstance(first, dict) or any(name.startswith("subject") for name in first):
         return False
-    return ("sentence" in first or bool(columns)) and (raw or "entities" in first)
+    return ("sentence" in first or bool(columns)) and ("entities" in first or (raw and "label" not in first))
 
 
-def read_documents(
-    source: str | Path, *, annotated: bool = True, columns: Mapping[str, str] | None = None
-) -> list[Document]:
+def read_documents(source: str | Path, options: ReadOptions | None = None, *, annotated: bool = True) -> list[Document]:
     """Read a file, or a folder of brat pairs.
 
     Args:
         source: an `.ann` file, a `.txt` file, a folder of those, or any table with a text column.
+        options: for a table.
         annotated: whether entities are needed. If not, only an `.ann` file that is named as `source` is read.
-        columns: the table's names for `text` and `id`.
     """
     path = Path(source)
     if path.is_dir():
@@ -58,7 +57,7 @@ def read_documents(
     elif path.suffix.lower() == ".txt":
         documents = [_read_pair(path, path.stem) if annotated else {"id": path.stem, "text": read_text(path)}]
     else:
-        documents = _read_table(path, annotated, columns or {})
+        documents = _read_table(path, annotated, options or ReadOptions())
     if unusable := sum(map(_unusable_lines, documents), Counter[str]()):
         kinds = ", ".join(f"{kind}: {count:,}" for kind, count in unusable.items())
         logger.info(f"{path}: no model can use {unusable.total():,} of the annotations, which are kept ({kinds}).")
@@ -93,7 +92,8 @@ def _read_folder(folder: Path, annotated: bool) -> list[Document]:
     return [_read_pair(path, name) for name, path in files[".ann"].items()]
 
 
-def _read_table(path: Path, annotated: bool, renamed: Mapping[str, str]) -> list[Document]:
+def _read_table(path: Path, annotated: bool, options: ReadOptions) -> list[Document]:
+    renamed = options.columns
     names = {
         field: next(([renamed[name]] for name in usual if name in renamed), usual) for field, usual in _FIELDS.items()
     }
@@ -104,12 +104,12 @@ def _read_table(path: Path, annotated: bool, renamed: Mapping[str, str]) -> list
         try:
             if isinstance(row, InputError):
                 raise row
-            documents.append(row_as_document(row, str(len(documents))))
+            if annotated and row["entities"] is None:
+                raise InputError("it has no list of entities")
+            documents.append(row_as_document(row, str(len(documents) + bad.count)))
         except InputError as error:
             bad.add(number, None, error)
-    bad.refuse(len(documents) + bad.count)
-    if not documents:
-        raise InputError(f"{path} has no rows")
+    bad.settle(len(documents) + bad.count, skip=options.skip_bad_rows)
     return documents
 
 

@@ -21,6 +21,8 @@ def as_records(documents: Iterable[Document]) -> Iterator[dict[str, Any]]:
             labels: dict[tuple[int, int], list[str]] = defaultdict(list)
             for relation in sentence.relations:
                 labels[relation.subject, relation.object].append(relation.label)
+                if relation.symmetric:
+                    labels[relation.object, relation.subject].append(relation.label)
             for subject, object_ in permutations(range(len(sentence.numbers)), 2):
                 guid = f"{document['id']}:{sentence.numbers[subject]}:{sentence.numbers[object_]}"
                 for copy, label in enumerate(dict.fromkeys(labels[subject, object_] or [NO_RELATION])):

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from .brat_reading import Line
-from .cells import as_name, check_unicode
-from .documents import Document, DocumentEntity, Relation, make_entity
+from .cells import as_integer, as_name, check_unicode
+from .documents import Document, DocumentEntity, Relation, Spans, make_entity
 from .errors import InputError, quote
 
 
@@ -39,35 +39,33 @@ def _items(value: object, name: str) -> list[Any]:
 
 
 def _entity(text: str, given: Any) -> DocumentEntity:
-    def fits(spans: Any) -> bool:
-        return isinstance(spans, list) and len(spans) > 0 and all(map(is_span, spans))
-
-    def is_span(span: Any) -> bool:
-        is_pair = isinstance(span, list) and [type(offset) for offset in span] == [int, int]
-        return is_pair and 0 <= span[0] < span[1] <= len(text) and not text[span[0] : span[1]].isspace()
-
-    if not (isinstance(given, dict) and as_name(given.get("type")) and fits(given.get("spans"))):
+    spans = _spans(text, given.get("spans")) if isinstance(given, dict) else None
+    if not (spans and (entity_type := as_name(given.get("type")))):
         raise InputError(f"an entity needs a type, and spans in the text as [[start, end]]: {quote(given)}")
-    entity = make_entity(text, as_name(given["type"]) or "", given["spans"])
+    entity = make_entity(text, entity_type, spans)
     if given.get("text") and str(given["text"]).split() != entity["text"].split():
         raise InputError(f"the entity {quote(given['text'])} has spans that hold {quote(entity['text'])}")
     entity["attributes"] = [name for name in map(as_name, _items(given.get("attributes"), "attributes")) if name]
-    if fits(given.get("fragments")):
-        entity["fragments"] = given["fragments"]
+    if fragments := _spans(text, given.get("fragments")):
+        entity["fragments"] = fragments
     if ids := _items(given.get("attribute_ids"), "attribute_ids"):
         entity["attribute_ids"] = list(map(str, ids))
     return _with_score_and_id(entity, given)
 
 
+def _spans(text: str, given: Any) -> Spans | None:
+    try:
+        spans: Any = [[as_integer(start), as_integer(end)] for start, end in given]
+        return spans if all(0 <= start < end <= len(text) and text[start:end].strip() for start, end in spans) else None
+    except (TypeError, ValueError):
+        return None
+
+
 def _relation(given: Any, entities: int) -> Relation:
-    ends = [given.get(role) for role in ("subject", "object")] if isinstance(given, dict) else [None]
-    if not (all(type(end) is int and 0 <= end < entities for end in ends) and as_name(given.get("label"))):
+    ends: Any = [as_integer(given.get(role)) for role in ("subject", "object")] if isinstance(given, dict) else [None]
+    if not (all(end is not None and 0 <= end < entities for end in ends) and (label := as_name(given.get("label")))):
         raise InputError(f"a relation needs a label, and a subject and object that index the entities: {quote(given)}")
-    relation: Relation = {
-        "subject": given["subject"],
-        "object": given["object"],
-        "label": as_name(given["label"]) or "",
-    }
+    relation: Relation = {"subject": ends[0], "object": ends[1], "label": label}
     if given.get("symmetric"):
         relation["symmetric"] = True
     if len(roles := _items(given.get("roles"), "roles")) == 2:

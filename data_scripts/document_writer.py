@@ -26,9 +26,12 @@ class Destination:
         is_folder: which of the two.
         source: where the `documents` were read.
         documents: those that will be written, with or without their results.
+        overwrite: replace any brat files that are in the way.
     """
 
-    def __init__(self, path: Path, source: Path, documents: Sequence[Document], *, is_folder: bool) -> None:
+    def __init__(
+        self, path: Path, source: Path, documents: Sequence[Document], *, is_folder: bool, overwrite: bool
+    ) -> None:
         self.path = path
         self.annotation_files: list[Path] = []
         if is_folder:
@@ -42,8 +45,12 @@ class Destination:
                 if len(documents) > 1:
                     raise InputError(f"an .ann file holds one document, not {len(documents):,}: use --output_dir")
                 self.annotation_files = [path]
+        if is_folder and source.resolve() in path.resolve().parents:
+            raise InputError(f"{path} lies inside {source}, and would be read as part of it: choose another folder")
         for file, document in zip(self.annotation_files, documents, strict=False):
-            _check_pair(file, document, source)
+            check_output(file, [])
+            if not overwrite:
+                _check_pair(file, document, source, is_named=not is_folder)
 
     def write(self, documents: Iterable[Document]) -> None:
         if not self.annotation_files:
@@ -68,16 +75,17 @@ def _file_for(folder: Path, name: str) -> Path:
     return folder / f"{name}.ann"
 
 
-def _check_pair(annotations: Path, document: Document, source: Path) -> None:
-    """An earlier result may be replaced. The input's own annotations, and a text that stands alone, may not."""
-    check_output(annotations, [])
-    text = beside(annotations, ".txt")
-    own = source / f"{document['id']}.ann" if source.is_dir() else beside(source, ".ann")
-    if annotations.exists():
-        if own.exists() and annotations.samefile(own) and read_text(annotations).strip():
-            raise InputError(f"{annotations} holds the input's own annotations: choose another output, or delete it")
-    elif text.exists() and read_text(text) != document["text"]:
-        raise InputError(f"{text} holds another text, and {annotations.name} needs that name: choose another output")
+def _check_pair(annotations: Path, document: Document, source: Path, *, is_named: bool) -> None:
+    """Annotations may be somebody's work. Only a file that the user named, on the same text, counts as a result."""
+    text, advice = beside(annotations, ".txt"), "choose another output, or replace it with --overwrite"
+    if text.exists() and read_text(text) != document["text"]:
+        raise InputError(f"{text} holds another text, and {annotations.name} needs that name: {advice}")
+    if annotations.exists() and read_text(annotations).strip():
+        own = source / f"{document['id']}.ann" if source.is_dir() else beside(source, ".ann")
+        if own.exists() and annotations.samefile(own):
+            raise InputError(f"{annotations} holds the input's own annotations: {advice}")
+        if not is_named:
+            raise InputError(f"{annotations} holds annotations already: {advice}")
 
 
 def _write_triples(file: IO[str], documents: Iterable[Document]) -> None:

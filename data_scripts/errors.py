@@ -50,8 +50,13 @@ class BadRows:
             summary = f"{self.name}: {self.count:,} of {total:,} {self.unit}s cannot be used"
             raise InputError(f"{summary}\n{self._listing()}\n{advice}".rstrip())
 
-    def report_skipped(self, total: int) -> None:
-        if self.count:
+    def settle(self, total: int, *, skip: bool, quiet: bool = False) -> None:
+        """Refuse the file, or with `skip` log what is left out."""
+        if not total:
+            raise InputError(f"{self.name} has no rows")
+        if self.count == total or not skip:
+            self.refuse(total, "Fix them, or leave them out with --skip_bad_rows." if self.count < total else "")
+        if self.count and not quiet:
             logger.warning(f"{self.name}: skipped {self.count:,} of {total:,} rows\n{self._listing()}")
 
 

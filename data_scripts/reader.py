@@ -1,7 +1,7 @@
 """The one reader: every command gets its records here."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -11,25 +11,11 @@ from .document_reader import holds_documents, read_documents
 from .entities import locate_entities
 from .errors import BadRows, InputError
 from .labels import NeedsLabelOrder, name_label
+from .read_options import ReadOptions
 from .records import Record
 from .tables import Rows, object_rows, read_rows
 
 Check = Callable[[Record], None]
-
-
-@dataclass(frozen=True)
-class ReadOptions:
-    """What a file cannot say about itself.
-
-    Attributes:
-        columns: the file's column for a field, as in `{"sentence": "문장"}`.
-        label_order: the names of integer labels.
-        skip_bad_rows: leave faulty rows out and log their number, instead of refusing the file.
-    """
-
-    columns: Mapping[str, str] = field(default_factory=dict)
-    label_order: Sequence[str] | None = None
-    skip_bad_rows: bool = False
 
 
 @dataclass(frozen=True)
@@ -67,7 +53,7 @@ def read_records(
     elif holds_documents(Path(source), columns=options.columns):
         from .document_records import as_records  # the sentence splitter lives with the models, and loads torch
 
-        rows = object_rows(as_records(read_documents(source, columns=options.columns)), record_columns({}, labels))
+        rows = object_rows(as_records(read_documents(source, options)), record_columns({}, labels))
     else:
         rows = read_rows(Path(source), columns)
     bad, total = BadRows(str(source)), 0
@@ -86,12 +72,7 @@ def read_records(
             bad.add(number, guid, error)
         else:
             yield record
-    if not total:
-        raise InputError(f"{source} has no rows")
-    if bad.count == total or not options.skip_bad_rows:
-        bad.refuse(total, "Fix them, or leave them out with --skip_bad_rows." if bad.count < total else "")
-    if not quiet:
-        bad.report_skipped(total)
+    bad.settle(total, skip=options.skip_bad_rows, quiet=quiet)
 
 
 def _record(row: Mapping[str, Any], guid: str, labels: LabelUse, order: Sequence[str] | None) -> Record:

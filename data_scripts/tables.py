@@ -29,6 +29,7 @@ _MAX_ROWS_ABOVE_HEADER = 20
 # Unicode, and the code pages in which Excel saves CSV.
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp874", "cp932", "cp949", "gb18030", "big5"]
 _ENCODINGS += [f"cp{page}" for page in range(1250, 1258)]
+_IF_RAW_TEXT = "\nIt was read as a table. Raw text needs klue-re predict with an extractor or --ner_model."
 _NO_ENCODING = "the text is in no single known encoding; save it as UTF-8"
 _BETWEEN_VALUES = re.compile(r"[\s,\ufeff]*")
 
@@ -55,7 +56,7 @@ def read_rows(path: Path, columns: Columns, *, long_rows: bool = False) -> Rows:
             read = partial(_json, long_rows=long_rows) if suffix in JSON_SUFFIXES else _FORMATS[suffix]
             yield from read(cast(IO[bytes], file), columns)
     except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+        raise InputError(f"{path}: {error}{_IF_RAW_TEXT if suffix == '.txt' else ''}") from None
     except UnicodeError as error:
         raise InputError(f"{path}: {_NO_ENCODING} ({error})") from None
     except (OSError, EOFError, ValueError, KeyError, SyntaxError, BadZipFile, zlib.error) as error:

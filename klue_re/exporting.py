@@ -54,7 +54,8 @@ def export(
         agreement = _compare(model, load_classifier(str(stage), allow_export=True)[0], tokenizer, records)
         _refuse_disagreement(agreement, int8=int8, own_rows=rows is not None)
         folder.mkdir(exist_ok=True)
-        for file in stage.iterdir():
+        for file in sorted(stage.iterdir(), key=lambda file: file.name == "config.json"):
+            shutil.copymode(stage / "config.json", file)  # `onnx` makes its weights private
             shutil.move(file, folder / file.name)
     logger.info(f"Saved the export in {folder}.")
     return agreement

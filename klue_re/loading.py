@@ -21,6 +21,7 @@ from modeling_klue_re import (
     PairTokenizer,
     RelationTokenizer,
 )
+from modeling_klue_re.entity_tagger import WrongTypes
 
 from .onnx_model import OnnxClassifier, is_exported
 
@@ -81,6 +82,8 @@ def plain_errors(name: str) -> Iterator[None]:
     transformers_logging.set_verbosity_error()  # a backbone's unused heads are no news
     try:
         yield
+    except WrongTypes as error:
+        raise InputError(str(error)) from None
     except (OSError, ValueError, RuntimeError, SafetensorError) as error:
         place = "" if Path(name).exists() else ", which is no folder here, from the Hub"
         raise InputError(f"cannot load {name!r}{place}: {str(error).strip().splitlines()[0]}") from None

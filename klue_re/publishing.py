@@ -21,6 +21,10 @@ def publish(folder: Path, repo_id: str, *, public: bool = False, token: str | No
     if not folder.is_dir():
         raise InputError(f"{folder}: no such folder")
     model, tokenizer = load_model(str(folder))  # what does not load here would not load for anyone
+    if Path(parser := getattr(model.config, "parser", "")).name != parser:
+        raise InputError(
+            f"the model's parser is the folder {parser}: install it as a package, and name that in config.json"
+        )
     code = [path.name for path in Path(modeling_klue_re.__file__).parent.glob("[!_]*.py")]
     files = [folder / name for name in (*_MODEL_FILES, *sorted(code)) if (folder / name).is_file()]
     hub = HfApi(token=token)

@@ -17,6 +17,10 @@ OUTSIDE = "O"
 _LABEL = re.compile(r"(?:(?P<prefix>[BIESLU])[-_])?(?P<type>.+?)(?:[-_](?P<suffix>[BI]))?")
 
 
+class WrongTypes(ValueError):
+    """The tagger loads, but its types do not fit."""
+
+
 class EntityTagger:
     """Reads BIO and BIOES labels, word by word.
 
@@ -47,14 +51,14 @@ class EntityTagger:
         renamed, known = dict(renamed or {}), ", ".join(sorted({*own} - {OUTSIDE}))
         for theirs, ours in renamed.items():
             if theirs not in own:
-                raise ValueError(f"{name} has no type {theirs!r}; its types are {known}")
+                raise WrongTypes(f"{name} has no type {theirs!r}; its types are {known}")
             if wanted and ours not in wanted:
-                raise ValueError(f"the relation model has no type {ours!r}; its types are {', '.join(wanted)}")
+                raise WrongTypes(f"the relation model has no type {ours!r}; its types are {', '.join(wanted)}")
         self.fallback = renamed.pop(OUTSIDE, None)
         names = [renamed.get(one, one) for one in own]
         self.types = [None if one == OUTSIDE or (wanted and one not in wanted) else one for one in names]
         if not any(self.types):
-            raise ValueError(f"map the types of {name} ({known}) to the model's ({', '.join(wanted)}) with ner_types")
+            raise WrongTypes(f"map the types of {name} ({known}) to the model's ({', '.join(wanted)}) with ner_types")
 
     def find(self, sentences: Sequence[Sentence]) -> list[list[Entity]]:
         return [self._decode(example, chances)[:MAX_ENTITIES] for example, chances in self._tag(sentences)]

@@ -52,7 +52,8 @@ class Extraction:
                 "this model labels pairs of given entities. To find them in raw text, add a ner_model; "
                 "for one marked pair, use the text-classification pipeline"
             )
-        return split_document(document, limit, self.language)
+        # Given relations must not decide which entities share a sentence.
+        return split_document({**document, "relations": []}, limit, self.language)
 
     def annotate(self, sentences: Iterable[Sentence], advance: Callable[[int], object] = int) -> Iterator[Sentence]:
         sentences = iter(sentences)

@@ -14,6 +14,8 @@ from .pairs import check_type
 from .sentences import Entity, Relation, Sentence
 from .words import Example, tokenize, word_means
 
+_PAIRS_PER_TOKEN = 8
+
 Entities = Sequence[Sequence[Entity]]
 """Those of each sentence of a batch."""
 
@@ -103,10 +105,22 @@ class Extractor(EncoderModel):
         return torch.tensor([label in self.config.symmetric_labels for label in self.config.labels], dtype=torch.bool)
 
     def _relations(self, examples: Sequence[Example], words: Tensor, entities: Entities) -> list[list[Relation]]:
+        """A group's pairs are padded to those of its fullest sentence, so a crowded one gets a small group."""
+        relations: list[list[Relation]] = [[] for _ in examples]
+        waiting = [row for row, own in enumerate(entities) if len(own) > 1 and self.config.labels]
+        waiting.sort(key=lambda row: -len(entities[row]))
+        while waiting:
+            size = max(_PAIRS_PER_TOKEN * token_budget(self.device) // len(entities[waiting[0]]) ** 2, 1)
+            rows, waiting = waiting[:size], waiting[size:]
+            group = [examples[row] for row in rows]
+            states = words[rows, : max(len(example.words) for example in group)]
+            for row, found in zip(rows, self._choose(group, states, [entities[row] for row in rows]), strict=True):
+                relations[row] = found
+        return relations
+
+    def _choose(self, examples: Sequence[Example], words: Tensor, entities: Entities) -> list[list[Relation]]:
         relations: list[list[Relation]] = [[] for _ in examples]
         labels, symmetric = self.config.labels, self._is_symmetric()
-        if not labels or max(map(len, entities)) < 2:
-            return relations
         scores = (self.score_pairs(examples, words, entities) * self.pair_mask(entities)[..., None]).float().cpu()
         scores = torch.where(symmetric, (scores + scores.transpose(1, 2)) / 2, scores)
         chosen = torch.zeros_like(scores, dtype=torch.bool).scatter_(-1, scores.argmax(-1, keepdim=True), True)

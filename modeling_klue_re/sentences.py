@@ -12,6 +12,7 @@ MAX_ENTITIES = 200
 
 _LINE = re.compile(r"[^\r\n]+")
 _MAY_END_A_SENTENCE = re.compile(r"[.!?…։؟।。！？]\W*\w")
+_PLAIN_ENDING = re.compile(r"\w{4}\.\s+$")
 
 Span = tuple[int, int]
 TooLong = Callable[[str], bool]
@@ -120,10 +121,14 @@ def _entity(text: str, entity: Mapping[str, Any]) -> Entity:
     try:
         spans = tuple(_trimmed(text, start, end) for start, end in sorted(entity["spans"]))
         if spans and all(0 <= start < end for start, end in spans) and max(entity["spans"])[1] <= len(text):
-            return Entity(spans, entity["type"], tuple(entity.get("attributes") or ()))
-    except (KeyError, TypeError, ValueError):
+            words = " ".join(text[start:end] for start, end in spans)
+            if words.split() == (entity.get("text") or words).split():
+                return Entity(spans, entity["type"], tuple(entity.get("attributes") or ()))
+    except (AttributeError, KeyError, TypeError, ValueError):
         pass
-    raise ValueError(f"an entity needs a type, and spans in the text as [[start, end]]: {str(entity)[:200]}")
+    raise ValueError(
+        f"an entity needs a type, and spans in the text as [[start, end]], end exclusive: {str(entity)[:200]}"
+    )
 
 
 def _shifted(spans: Iterable[Span], by: int) -> tuple[Span, ...]:
@@ -153,8 +158,8 @@ def _sentence_starts(text: str, language: str) -> Iterator[int]:
             raise ImportError("splitting a paragraph into sentences needs sentencex: pip install sentencex") from None
         for before, after in pairwise(segment(language, line[0])):
             offset = text.index(before, offset) + len(before)
-            # As in `E. coli` and `EE.UU.`
-            if not (after[:1].islower() or before.endswith(".")):
+            # Not in `EE.UU.`, `E. coli` or `Yahoo! is`.
+            if not (before.endswith(".") or (after[:1].islower() and not _PLAIN_ENDING.search(before[-20:]))):
                 yield offset
 
 

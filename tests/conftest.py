@@ -63,6 +63,7 @@ def extractor(tmp_path_factory, backbone):
         flags += (
             f" --architecture {architecture} --output_dir {place / 'model'} --learning_rate 5e-3 --num_train_epochs 15"
         )
+        flags += " --mask_share 0" * (architecture == "joint")
         with patch("modeling_klue_re.modeling_maja.load_parser", documents.given_parser):
             main(["train", *flags.split(), "--per_device_train_batch_size=8"])
         return place / "model"

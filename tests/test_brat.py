@@ -142,12 +142,17 @@ def test_a_folder_gives_a_folder(run, refusal, pair, tmp_path):
     assert "doc.txt" in refusal("convert", pair.parent)
 
 
-def test_writing_destroys_no_input_and_stays_in_its_folder(refusal, pair, tmp_path):
+def test_writing_destroys_no_input_and_stays_in_its_folder(run, refusal, pair, tmp_path):
     assert "own annotations" in refusal("convert", pair.parent, "--output_dir", pair.parent)
     (tmp_path / "notes.txt").write_text("mine")
     assert "another text" in refusal("convert", pair, "--output_file", tmp_path / "notes.ann")
     rows = write_jsonl(tmp_path / "rows.jsonl", [{"id": "../up", "text": "a", "entities": []}])
     assert "cannot name a file" in refusal("convert", rows, "--output_dir", tmp_path / "out")
+    other = write_brat(tmp_path / "other" / "doc", TEXT, "T1\tX 0 2\tEl\n")
+    assert "holds annotations" in refusal("convert", pair, "--output_dir", other.parent)
+    assert "lies inside" in refusal("convert", pair.parent, "--output_dir", pair.parent / "out")
+    run("convert", pair, "--output_dir", other.parent, "--overwrite")
+    assert read_documents(other) == read_documents(pair)
     assert pair.read_text() == ANNOTATIONS and (tmp_path / "notes.txt").read_text() == "mine"
 
 
@@ -159,6 +164,7 @@ def test_documents_become_records(run, pair):
         "target",
         "no_relation",
     ]
+    assert records["doc:3:4"]["label"] == records["doc:4:3"]["label"] == "same-as"
     assert records["doc:1:0"]["subject_entity"]["word"] == "cáncer de pulmón y de mama"
     assert records["doc:3:4"]["sentence"] == "El asma es disnea o ahogo 😀 grave."
     assert list(map(json.loads, run("convert", pair, "--to", "records").out.splitlines())) == list(records.values())
@@ -190,6 +196,7 @@ def test_a_document_may_be_longer_than_a_record(run, tmp_path, monkeypatch):
     [
         ({"entities": [{"type": "X", "spans": [[0, 99]]}]}, "spans in the text"),
         ({"entities": [{"type": "X", "spans": [[0, 2]], "text": "la"}]}, "hold 'el'"),
+        ({"entities": None}, "no list of entities"),
         ({"relations": [{"subject": 0, "object": 1, "label": "r"}]}, "index the entities"),
     ],
 )

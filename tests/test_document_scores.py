@@ -63,6 +63,12 @@ def test_sentences_pair_by_their_letters(run, refusal, files, tmp_path):
     assert "'Otra cosa.'" in refusal("score", files[0], write_brat(tmp_path / "other", "Otra cosa.", ""))
 
 
+def test_space_around_a_line_or_an_entity_does_not_count(run, tmp_path):
+    gold = write_brat(tmp_path / "gold", "el asma duele", "T1\tX 3 8\tasma ")
+    predicted = write_brat(tmp_path / "predicted", "  el asma duele", "T1\tX 5 9\tasma")
+    assert json.loads(run("score", gold, predicted).out)["f1"] == 1
+
+
 def test_folders_pair_by_name(run, refusal, tmp_path):
     for folder, names in {"gold": "ab", "predicted": "ab", "few": "b"}.items():
         for name in names:

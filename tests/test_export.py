@@ -21,6 +21,7 @@ def assert_same(found, expected, tolerance):
 def test_predict_runs_the_export(run, refusal, trained, tmp_path, flags, tolerance):
     out = tmp_path / "onnx"
     assert json.loads(run("export", trained, "--output_dir", out, *flags).out)["largest_gap"] < tolerance
+    assert len({file.stat().st_mode for file in out.iterdir()}) == 1
     assert not list(out.glob("*.safetensors"))
     assert_same(predictions(run, out), predictions(run, trained, "--precision=fp32"), tolerance)
     assert "--overwrite_output_dir" in refusal("export", trained, "--output_dir", out)

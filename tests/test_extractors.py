@@ -79,6 +79,17 @@ def test_given_entities_are_kept(run, refusal, extractor, architecture, gold, tm
     assert "'Virus'" in refusal("predict", extractor(architecture), unknown)
 
 
+def test_given_relations_tell_the_model_nothing(extractor):
+    extract = pipeline("relation-extraction", model=extractor("joint"))
+    entities = [{"type": "Concept", "spans": [[3, 8]]}, {"type": "Action", "spans": [[10, 16]]}]
+    told = {
+        "text": "La gripe. Afecta el hígado.",
+        "entities": entities,
+        "relations": [{"subject": 1, "object": 0, "label": "subject"}],
+    }
+    assert len(extract.preprocess(told)[1]) == 2 and extract(told)["relations"] == []
+
+
 def test_gold_annotations_are_never_replaced(run, refusal, extractor, gold):
     before = gold.read_bytes()
     assert "own annotations" in refusal("predict", extractor("joint"), gold.with_suffix(".txt"), "--output_file", gold)

@@ -78,6 +78,16 @@ def test_a_difference_is_told_from_noise(run, gold, tmp_path):
     assert "the second is better" in (tmp_path / "r.html").read_text()
 
 
+def test_a_paragraph_is_resampled_by_its_sentences(run, tmp_path):
+    def annotated(name, count):
+        lines = (f"T{n}\tX {12 * n} {12 * n + 4}\tAsma\n" for n in range(count))
+        return write_brat(tmp_path / name, "Asma duele. " * 30, "".join(lines))
+
+    files = annotated("gold", 30), annotated("first", 25), annotated("second", 26)
+    f1 = json.loads(run("report", *files, "--output_file", tmp_path / "r.html").out)["f1"]
+    assert f1["interval"][0] < f1["score"] < f1["interval"][1] and not f1["difference"]["exceeds_noise"]
+
+
 def test_a_report_needs_no_probabilities_and_no_mistakes(run, gold, tmp_path):
     results = json.loads(run("report", gold, gold, "--output_file", tmp_path / "r.html").out)
     assert results == {name: {"score": 100, "interval": [100, 100]} for name in ("micro_f1", "accuracy")}

@@ -22,6 +22,10 @@ def test_lines_and_paragraphs_are_split():
     assert texts(text) == ["Título", "Dr. Lee vio E. coli.", "¿Duele?", "한도윤은 일한다.", "그는 산다."]
 
 
+def test_lower_case_text_is_split():
+    assert texts("she has asthma. it hurts, e.g. at night.") == ["she has asthma.", "it hurts, e.g. at night."]
+
+
 def test_no_cut_separates_what_belongs_together():
     text = "Vive en Yahoo! Japón hoy. Come pan. Bebe agua.\nDuerme."
     entities = [entity(text, word) for word in ("Yahoo! Japón", "pan", "agua", "Duerme")]

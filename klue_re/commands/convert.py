@@ -9,21 +9,16 @@ from tempfile import TemporaryFile
 
 from data_scripts import InputError, read_documents, read_records
 from data_scripts.document_reader import holds_documents
-from data_scripts.document_writer import Destination
 from data_scripts.output import check_output, json_line, whole_file
 
 from ..progress import progress
-from .options import INPUT_HELP, add_ner_options, add_read_options, read_options
+from .options import INPUT_HELP, add_ner_options, add_output_options, add_read_options, destination, read_options
 
 
 def main(argv: Sequence[str], prog: str) -> None:
     parser = ArgumentParser(prog, description=__doc__)
     parser.add_argument("input", type=Path, help=INPUT_HELP)
-    output = parser.add_mutually_exclusive_group()
-    output.add_argument(
-        "--output_file", type=Path, help="a .jsonl file, or for documents .ann or .csv (default: stdout)"
-    )
-    output.add_argument("--output_dir", type=Path, help="a folder for documents as brat")
+    add_output_options(parser, "a .jsonl file, or for documents .ann or .csv", "a folder for documents as brat")
     parser.add_argument("--to", choices=["records"], help="turn documents into a record for each pair of entities")
     add_ner_options(parser)
     add_read_options(parser)
@@ -34,9 +29,9 @@ def main(argv: Sequence[str], prog: str) -> None:
         return
     if args.ner_model:
         raise InputError("here --ner_model fills in the types of records. To find entities, use klue-re predict")
-    documents = read_documents(args.input, columns=dict(args.columns))
-    if path := args.output_dir or args.output_file:
-        Destination(path, args.input, documents, is_folder=bool(args.output_dir)).write(documents)
+    documents = read_documents(args.input, read_options(args))
+    if output := destination(args, documents):
+        output.write(documents)
     else:
         _print(documents)
 

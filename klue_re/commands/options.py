@@ -1,11 +1,13 @@
 """Options that several commands share."""
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
 
-from data_scripts import InputError, ReadOptions
+from data_scripts import Document, InputError, ReadOptions
 from data_scripts.document_reader import holds_documents
+from data_scripts.document_writer import Destination
 from data_scripts.ehealth_scoring import SCENARIOS
 from data_scripts.labels import NO_RELATION, load_label_order
 
@@ -51,6 +53,18 @@ def add_ner_options(parser: ArgumentParser) -> None:
     )
 
 
+def add_output_options(parser: ArgumentParser, file_help: str, folder_help: str) -> None:
+    output = parser.add_mutually_exclusive_group()
+    output.add_argument("--output_file", type=Path, help=f"{file_help} (default: JSON Lines on stdout)")
+    output.add_argument("--output_dir", type=Path, help=folder_help)
+    parser.add_argument("--overwrite", action="store_true", help="replace brat files that are in the way")
+
+
+def destination(args: Namespace, documents: Sequence[Document]) -> Destination | None:
+    path, is_folder = args.output_dir or args.output_file, bool(args.output_dir)
+    return Destination(path, args.input, documents, is_folder=is_folder, overwrite=args.overwrite) if path else None
+
+
 def add_gold_and_predicted(parser: ArgumentParser) -> None:
     parser.add_argument("gold", type=Path, help="a labelled file, or a brat file or folder")
     parser.add_argument("predicted", type=Path, help="what klue-re predict wrote, or the competition's .csv")
@@ -65,9 +79,11 @@ def add_gold_and_predicted(parser: ArgumentParser) -> None:
 
 
 def scores_documents(args: Namespace) -> bool:
-    found = holds_documents(args.predicted)
+    found = holds_documents(args.predicted, columns=dict(args.columns))
     if args.scenario and not found:
         raise InputError(f"--scenario is for documents, and {args.predicted} holds none")
+    if not found and args.predicted.is_file() and (args.gold.is_dir() or args.gold.suffix.lower() == ".ann"):
+        raise InputError(f"{args.predicted} holds no documents. To score records, convert the gold with --to records")
     return found
 
 
@@ -98,4 +114,6 @@ def add_negative_label(parser: ArgumentParser) -> None:
 
 
 def read_options(args: Namespace) -> ReadOptions:
+    if getattr(args, "ner_types", None) and not args.ner_model:
+        raise InputError("--ner_types needs --ner_model")
     return ReadOptions(dict(args.columns), load_label_order(args.label_order), args.skip_bad_rows)

@@ -9,13 +9,20 @@ from typing import Any
 
 from data_scripts import read_documents, read_records
 from data_scripts.document_reader import holds_documents
-from data_scripts.document_writer import Destination
 from data_scripts.errors import as_input_error
 from data_scripts.output import check_output, json_line
 from data_scripts.predictions import SUFFIXES, write_json_lines, write_predictions
 
 from ..progress import progress, progress_bar
-from .options import INPUT_HELP, add_ner_options, add_read_options, add_run_options, read_options
+from .options import (
+    INPUT_HELP,
+    add_ner_options,
+    add_output_options,
+    add_read_options,
+    add_run_options,
+    destination,
+    read_options,
+)
 
 logger = logging.getLogger(__name__)
 
@@ -45,10 +52,10 @@ def _parser(prog: str) -> ArgumentParser:
     parser = ArgumentParser(prog, description=__doc__)
     add_run_options(parser)
     parser.add_argument("input", type=Path, help=f"{INPUT_HELP}; or raw text, as a .txt file or a folder of them")
-    output = parser.add_mutually_exclusive_group()
-    output.add_argument("--output_file", type=Path, help="a .jsonl, .csv or .ann file (default: JSON Lines on stdout)")
-    output.add_argument("--output_dir", type=Path, help="a folder for predictions.jsonl, or for documents as brat")
-    parser.add_argument("--with_input", action="store_true", help="add each row's sentence and entities")
+    add_output_options(
+        parser, "a .jsonl, .csv or .ann file", "a folder for predictions.jsonl, or for documents as brat"
+    )
+    parser.add_argument("--with_input", action="store_true", help="add each record's sentence and entities")
     parser.add_argument("--keep_entities", action="store_true", help="take them from a folder's .ann files")
     parser.add_argument("--language", metavar="CODE", help="for splitting sentences (default: the model's)")
     add_ner_options(parser)
@@ -80,17 +87,18 @@ def _predict_records(args: Namespace, predictor: Any, tagger: Any) -> None:
 
 def _predict_documents(args: Namespace, extraction: Any) -> None:
     finds_entities = extraction.finds_entities or extraction.tagger
-    documents = read_documents(
-        args.input, annotated=args.keep_entities or not finds_entities, columns=dict(args.columns)
-    )
+    documents = read_documents(args.input, read_options(args), annotated=args.keep_entities or not finds_entities)
+    if not extraction.finds_entities and extraction.tokenizer.entity_types and not extraction.model.config.type_pairs:
+        logger.warning(f"warning: {args.model} does not record the type pairs of its training, so all pairs are tried.")
     if all(document.get("entities") == [] for document in documents):
-        logger.warning(f"warning: {args.input} gives no entities to relate. To have them found, name the text alone.")
-    path = args.output_dir or args.output_file
-    destination = path and Destination(path, args.input, documents, is_folder=bool(args.output_dir))
+        logger.warning(
+            f"warning: {args.input} gives no entities to relate. An extractor or --ner_model finds them in a .txt file."
+        )
+    output = destination(args, documents)
     characters = sum(len(document["text"]) for document in documents)
     with as_input_error(args.input), progress_bar("extracting", characters, "characters") as bar:
         results: Any = extraction(documents, bar.update)
-        if destination:
-            destination.write(results)
+        if output:
+            output.write(results)
         else:
             sys.stdout.writelines(map(json_line, results))

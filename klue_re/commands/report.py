@@ -8,7 +8,6 @@ from pathlib import Path
 
 from data_scripts import InputError, read_documents, read_records
 from data_scripts.comparison import join_files
-from data_scripts.document_alignment import align
 from data_scripts.output import check_output
 
 from .options import add_gold_and_predicted, read_options, require_extra, scores_documents
@@ -26,7 +25,6 @@ def main(argv: Sequence[str], prog: str) -> None:
     check_output(args.output_file, [args.gold, *paths], [".html"])
     require_extra("report", "matplotlib")
 
-    from ..pages.document_report import document_report
     from ..pages.page import write_page
     from ..pages.record_report import record_report
 
@@ -35,11 +33,13 @@ def main(argv: Sequence[str], prog: str) -> None:
         path.name if len({one.name for one in paths}) == len(paths) else f"{path.parent.name}/{path.name}"
         for path in paths
     ]
+    options = read_options(args)
     if scores_documents(args):
-        gold = read_documents(args.gold)
-        results, sections = document_report([align(gold, read_documents(one)) for one in paths], names, args.scenario)
+        from ..pages.document_report import document_report
+
+        gold, *predicted = (read_documents(path, options) for path in (args.gold, *paths))
+        results, sections = document_report(gold, predicted, names, args.scenario)
     else:
-        options = read_options(args)
         systems = [join_files(args.gold, path, options, args.negative_label) for path in paths]
         if systems[0].guids != systems[-1].guids:
             raise InputError(f"{paths[0]} and {paths[1]} know different labels, so they are scored on different rows")

@@ -19,7 +19,8 @@ def main(argv: Sequence[str], prog: str) -> None:
     add_gold_and_predicted(parser)
     args = parser.parse_args(argv)
     if scores_documents(args):
-        scores = document_scores(read_documents(args.gold), read_documents(args.predicted), args.scenario)
+        gold, predicted = (read_documents(path, read_options(args)) for path in (args.gold, args.predicted))
+        scores = document_scores(gold, predicted, args.scenario)
     else:
         scores = join_files(args.gold, args.predicted, read_options(args), args.negative_label).scorer()()
     print(json.dumps(scores))

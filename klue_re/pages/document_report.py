@@ -7,10 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from data_scripts.document_alignment import LinePair
+from data_scripts import Document
+from data_scripts.document_alignment import LinePair, align
 from data_scripts.ehealth_scoring import ehealth_totals
+from data_scripts.errors import as_input_error
 from data_scripts.scoring import Ranking
 from data_scripts.strict_scoring import KINDS, Fact, Where, facts_of, rates
+from modeling_klue_re.sentences import split_document
 
 from .drawing import draw_line
 from .page import Section, render
@@ -23,7 +26,7 @@ Facts = Mapping[Where, Fact]
 
 
 def document_report(
-    systems: Sequence[Sequence[LinePair]], files: Sequence[str], scenario: int | None
+    gold: Sequence[Document], systems: Sequence[Sequence[Document]], files: Sequence[str], scenario: int | None
 ) -> tuple[dict[str, Any], list[Section]]:
     """The headline scores, and the page."""
     titles = {
@@ -32,19 +35,37 @@ def document_report(
         "entity_f1": "Strict F1, entities",
         "relation_f1": "Strict F1, relations",
     }
-    results = bootstrap([_measure(pairs, scenario) for pairs in systems], len(systems[0]))
-    return results, [headline(results, titles, files, 3), *_details(systems[0])]
+    results = {}
+    if scenario:  # by its rules, a sentence is a line
+        lines = [align(gold, predicted) for predicted in systems]
+        results = bootstrap([_scenario_measure(pairs, scenario) for pairs in lines], len(lines[0]))
+    aligned = [align(gold, predicted, _sentence_starts) for predicted in systems]
+    if len(aligned[0]) != len(aligned[-1]):
+        aligned = [align(gold, predicted) for predicted in systems]
+    results |= bootstrap(list(map(_strict_measure, aligned)), len(aligned[0]))
+    return results, [headline(results, titles, files, 3), *_details(aligned[0])]
 
 
-def _measure(pairs: Sequence[LinePair], scenario: int | None) -> Measure:
+def _sentence_starts(document: Document) -> list[int]:
+    with as_input_error(document["id"]):
+        return [sentence.start for sentence in split_document(document)]
+
+
+def _scenario_measure(pairs: Sequence[LinePair], scenario: int) -> Measure:
+    return _f1_of({"scenario_f1": np.array([ehealth_totals([pair], scenario) for pair in pairs]).T})
+
+
+def _strict_measure(pairs: Sequence[LinePair]) -> Measure:
     gold, predicted = ({fact: where.line for where, fact in side.items()} for side in facts_of(pairs))
     totals = np.zeros((len(KINDS), 3, len(pairs)))
     for column, side in enumerate(({fact: predicted[fact] for fact in predicted if fact in gold}, predicted, gold)):
         for fact, line in side.items():
             totals[KINDS.index(fact.kind), column, line] += 1
-    counts = {"f1": totals[0] + totals[1], "entity_f1": totals[0], "relation_f1": totals[1]}
-    if scenario:
-        counts = {"scenario_f1": np.array([ehealth_totals([pair], scenario) for pair in pairs]).T, **counts}
+    return _f1_of({"f1": totals[0] + totals[1], "entity_f1": totals[0], "relation_f1": totals[1]})
+
+
+def _f1_of(counts: Mapping[str, np.ndarray]) -> Measure:
+    """Each table has the correct, predicted and gold items of each sentence."""
     return lambda weights: {name: float(rates(*table @ weights)["f1"]) for name, table in counts.items()}
 
 

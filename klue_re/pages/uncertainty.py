@@ -5,10 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from data_scripts import InputError
+
 from ..progress import progress
 from .page import Figure, Section, Table
 
 ROUNDS = 1000
+# Resampling fewer shows too little of the noise to rule it out.
+_FEWEST_SENTENCES = 20
 
 Measure = Callable[[np.ndarray], Mapping[str, float | None]]
 """Scores, from how many times each sentence counts."""
@@ -16,6 +20,8 @@ Measure = Callable[[np.ndarray], Mapping[str, float | None]]
 
 def bootstrap(measures: Sequence[Measure], sentences: int) -> dict[str, Any]:
     """Each score with its 95% interval. A second system meets the same draws, which gives their difference's too."""
+    if not sentences:
+        raise InputError("the gold file has no text")
     draws = np.random.default_rng(0)
     whole = [measure(np.ones(sentences)) for measure in measures]
     names = [name for name in whole[0] if all(scores[name] is not None for scores in whole)]
@@ -32,7 +38,8 @@ def bootstrap(measures: Sequence[Measure], sentences: int) -> dict[str, Any]:
         if len(measures) == 1:
             return first
         difference = summary(lambda scores: scores[1][name] - scores[0][name])
-        difference["exceeds_noise"] = difference["interval"][0] > 0 or difference["interval"][1] < 0
+        low, high = difference["interval"]
+        difference["exceeds_noise"] = sentences >= _FEWEST_SENTENCES and (low > 0 or high < 0)
         return first | {"second": summary(lambda scores: scores[1][name]), "difference": difference}
 
     return {name: results(name) for name in names}

@@ -32,10 +32,12 @@ class Sentences:
 
 
 def load_sentences(settings: Settings, tokenizer: Any, language: str) -> Sentences:
+    options = settings.read_options
+
     def read(path: Path) -> list[Sentence]:
-        if path.is_file() and path.suffix.lower() != ".txt" and not holds_documents(path):
+        if path.is_file() and path.suffix.lower() != ".txt" and not holds_documents(path, columns=options.columns):
             raise InputError(f"{settings.architecture} trains on documents, as brat or JSON, and {path} holds none")
-        documents = read_documents(path, columns=settings.read_options.columns)
+        documents = read_documents(path, options)
         limit = partial(too_long, tokenizer, tokenizer.model_max_length)
         with as_input_error(path):
             sentences = [one for document in documents for one in split_document(document, limit, language)]
