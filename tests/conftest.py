@@ -63,7 +63,9 @@ def extractor(tmp_path_factory, backbone):
         flags += (
             f" --architecture {architecture} --output_dir {place / 'model'} --learning_rate 5e-3 --num_train_epochs 15"
         )
-        flags += " --mask_share 0" * (architecture == "joint")
+        flags += " --mask_share 0 --learning_rate 2e-3 --head_learning_rate 2e-3 --num_train_epochs 25" * (
+            architecture == "joint"
+        )
         with patch("modeling_klue_re.modeling_maja.load_parser", documents.given_parser):
             main(["train", *flags.split(), "--per_device_train_batch_size=8"])
         return place / "model"

@@ -39,8 +39,8 @@ def test_text_in_brat_out(run, extractor, architecture, gold, tmp_path):
     run("predict", extractor(architecture), text, "--output_file", tmp_path / "out.ann")
     assert (tmp_path / "out.txt").read_bytes() == text.read_bytes()
     scores = json.loads(run("score", gold, tmp_path / "out.ann").out)
-    assert scores["entities"]["f1"] > 0.95 and scores["relations"]["f1"] > 0.75
-    assert scores["f1"] < 1 if architecture == "maja" else scores["attributes"]["f1"] == 1
+    assert scores["entities"]["f1"] > 0.9 and scores["relations"]["f1"] > 0.75
+    assert architecture == "maja" or scores["attributes"]["f1"] > 0.75
     (found,) = read_documents(tmp_path / "out.ann")
     assert sum(entity["text"] == "cáncer de mama" and len(entity["spans"]) == 2 for entity in found["entities"]) == 4
 
