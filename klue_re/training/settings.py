@@ -11,7 +11,8 @@ SMALL_BACKBONE = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 EXTRACTOR_NAMES = ("joint", "maja")
 
 _JOINT_ONLY = ("head_learning_rate", "mask_share")
-_EXTRACTORS_ONLY = (*_JOINT_ONLY, "language", "parser")
+_MAJA_ONLY = ("parser", "negatives_per_positive")
+_EXTRACTORS_ONLY = (*_JOINT_ONLY, *_MAJA_ONLY, "language")
 _CLASSIFIERS_ONLY = (
     *("dataset_name", "dataset_config_name", "num_folds", "members", "ner_model", "ner_types", "teacher"),
     *("recurrent_layer", "marker_style", "type_words", "pair_prefix", "question"),
@@ -67,6 +68,7 @@ class Settings:
     mask_share: float | None = _flag(None, "joint: the share of tokens that training hides")
     language: str | None = _flag(None, "joint and maja: a code such as es, for splitting sentences")
     parser: str | None = _flag(None, "maja: a spaCy model (default: es_core_news_md)")
+    negatives_per_positive: int | None = _flag(None, "maja: the unrelated pairs to draw for each related one")
 
     teacher: str | None = _flag(None, "a trained model or ensemble to imitate")
     teacher_weight: float = _flag(0.7, "the teacher's share of the loss")
@@ -93,7 +95,10 @@ class Settings:
 
     def inapplicable(self) -> tuple[str, ...]:
         """The settings that mean nothing to this architecture."""
-        others = {"joint": (*_CLASSIFIERS_ONLY, "parser"), "maja": (*_CLASSIFIERS_ONLY, *_JOINT_ONLY, "head_dropout")}
+        others = {
+            "joint": (*_CLASSIFIERS_ONLY, *_MAJA_ONLY),
+            "maja": (*_CLASSIFIERS_ONLY, *_JOINT_ONLY, "head_dropout"),
+        }
         return others.get(self.architecture or "", _EXTRACTORS_ONLY)
 
     def __post_init__(self) -> None:
@@ -114,5 +119,7 @@ class Settings:
             raise InputError("--teacher_weight must be from 0 to 1, and --teacher_temperature above 0")
         if self.unlabelled_file and not self.teacher:
             raise InputError("--unlabelled_file needs a teacher: use klue-re distill")
+        if self.negatives_per_positive is not None and self.negatives_per_positive < 1:
+            raise InputError("--negatives_per_positive must be at least 1")
         if self.focal_gamma < 0:
             raise InputError("--focal_gamma must not be negative")

@@ -63,6 +63,7 @@ _ON_CARD = (
     "learning_rate",
     "head_learning_rate",
     "mask_share",
+    "negatives_per_positive",
     "lr_scheduler_type",
     "warmup_steps",
     "weight_decay",

@@ -51,8 +51,9 @@ def assemble(settings: Settings, sentences: Sequence[Sentence], start: Any, toke
         shape = {name: shape[name] for name in ("entity_types", "labels", "symmetric_labels")}
         if not shape["labels"]:
             raise InputError("maja needs relations to learn from. For entities alone, use --architecture joint")
-        if parser := settings.parser or getattr(start.config, "parser", None):
-            options["parser"] = parser
+        for name in "parser", "negatives_per_positive":
+            if value := getattr(settings, name) or getattr(start.config, name, None):
+                options[name] = value
     inherits = type(start) is model_class and all(_covers(getattr(start.config, name), shape[name]) for name in shape)
     if inherits:
         shape = {name: getattr(start.config, name) for name in shape}
