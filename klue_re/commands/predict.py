@@ -102,3 +102,4 @@ def _predict_documents(args: Namespace, extraction: Any) -> None:
             output.write(results)
         else:
             sys.stdout.writelines(map(json_line, results))
+        bar.update(characters - bar.n)  # the space between sentences
