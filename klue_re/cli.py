@@ -65,5 +65,5 @@ def _set_up_streams() -> None:
     is_first_process = os.environ.get("RANK", "0") == "0"
     for package in ("klue_re", "data_scripts"):
         logger = logging.getLogger(package)
-        logger.handlers = [logging.StreamHandler()]
+        logger.handlers, logger.propagate = [logging.StreamHandler()], False
         logger.setLevel(logging.INFO if is_first_process else logging.ERROR)

@@ -118,3 +118,13 @@ def test_an_existing_public_repository_needs_the_flag(run, refusal, hub, trained
     hub.created = {"private": True}
     run("push", trained, "me/model")
     assert "model.safetensors" in hub.files
+
+
+def test_a_published_extractor_is_whole(run, extractor, hub, tmp_path, monkeypatch):
+    monkeypatch.setenv("HF_TOKEN", TOKEN)
+    run("push", extractor("joint"), "me/model")
+    for name, content in hub.files.items():
+        (tmp_path / name).write_bytes(content)
+    assert "pipeline_extraction.py" in hub.files and "training_run.json" not in hub.files
+    extract = pipeline("relation-extraction", model=tmp_path, trust_remote_code=True)
+    assert [entity["text"] for entity in extract("La tos afecta el pulmón.")["entities"]] == ["tos", "afecta", "pulmón"]
