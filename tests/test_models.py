@@ -12,7 +12,7 @@ from klue_re.loading import load_model, load_pretrained
 from klue_re.training.assembly import assemble
 from klue_re.training.data import load_corpus
 from klue_re.training.settings import Settings
-from modeling_klue_re import ARCHITECTURES, modeling_relation
+from modeling_klue_re import ARCHITECTURES, modeling_base
 from modeling_klue_re.kernels import dropout
 
 PACKED = ["bert", "klue_roberta", "xlm_roberta", "electra"]
@@ -43,7 +43,7 @@ def test_packed_path_matches_the_plain_backbone(backbone, monkeypatch, name, arc
         packed = logits_and_gradients(model, batch)
         with torch.no_grad():
             prepacked = model(**batch).logits
-    monkeypatch.setattr(modeling_relation, "covers", lambda *_: False)
+    monkeypatch.setattr(modeling_base, "covers", lambda *_: False)
     plain = logits_and_gradients(model, batch)
     torch.testing.assert_close(packed, plain, atol=1e-5, rtol=1e-3)
     torch.testing.assert_close(prepacked, plain[0], atol=1e-5, rtol=1e-3)
@@ -56,7 +56,7 @@ def test_attention_scores_beyond_the_range_of_exp(backbone, monkeypatch, shift):
     attention.query.bias.data.fill_(1)
     attention.key.bias.data.fill_(shift)
     packed = logits_and_gradients(model, batch)
-    monkeypatch.setattr(modeling_relation, "covers", lambda *_: False)
+    monkeypatch.setattr(modeling_base, "covers", lambda *_: False)
     torch.testing.assert_close(packed, logits_and_gradients(model, batch), atol=1e-5, rtol=1e-3)
 
 
@@ -153,3 +153,11 @@ def test_pickled_weights_are_refused(backbone, tmp_path):
     torch.save(AutoModel.from_pretrained(backbone()).state_dict(), folder / "pytorch_model.bin")
     with pytest.raises(InputError, match="safetensors"):
         load_pretrained(str(folder))
+
+
+def test_the_packed_path_gives_earlier_layers_too(backbone, monkeypatch):
+    model, _, batch = build(backbone("bert"))
+    mask = batch["attention_mask"].bool()
+    packed = model.encode(batch["input_ids"], mask, mask, layers=2)
+    monkeypatch.setattr(modeling_base, "covers", lambda *_: False)
+    torch.testing.assert_close(packed[mask], model.encode(batch["input_ids"], mask, mask, layers=2)[mask])

@@ -13,7 +13,7 @@ from klue_re import prediction
 def test_rows_keep_their_order_across_windows(run, trained, tmp_path, monkeypatch):
     flags = ["predict", trained, TRAIN, "--precision", "fp32"]
     whole = [json.loads(line) for line in run(*flags).out.splitlines()]
-    monkeypatch.setattr(prediction, "_WINDOW", 37)
+    monkeypatch.setattr(prediction, "WINDOW", 37)
     run(*flags, "--output_dir", tmp_path / "out")
     rows = read_jsonl(tmp_path / "out/predictions.jsonl")
     assert [row["guid"] for row in rows] == [row["guid"] for row in read_records(TRAIN)]

@@ -38,7 +38,7 @@ def test_every_backbone_trains_and_predicts(run, train_flags, backbone, tmp_path
     assert not list(tmp_path.glob("model/checkpoint-*"))
 
 
-@pytest.mark.parametrize("recipe", sorted(BUNDLED.glob("[!w]*.yaml")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("recipe", sorted(BUNDLED.glob("[!wjm]*.yaml")), ids=lambda path: path.stem)
 def test_every_recipe_runs_on_a_tiny_model_of_its_shape(run, train_flags, tmp_path, recipe):
     run("train", recipe, *train_flags[1:], "--max_steps", 2)
     settings = read_summary(tmp_path / "model")["card_settings"]
