@@ -13,6 +13,7 @@ from ...progress import progress
 
 SCORES = ("f1", "entity_f1", "relation_f1", "attribute_f1")
 _CANDIDATES = (0.01, 0.03, 0.1, 0.2, 0.3, 0.5, 0.7, 0.8, 0.9, 0.97, 0.99)
+_CLEAR_DROP = 0.01
 _GOALS = {"attribute": "attribute_f1", "given_relation": "relation_f1"}
 
 
@@ -27,16 +28,19 @@ class Validation:
         return self._scores([self._as_input(example, given=False) for example in self.examples])
 
     def tune(self) -> None:
-        """Set each threshold in turn to its best value."""
+        """Set each threshold in turn to its best value, or of equals to the nearest to its default."""
         examples = [replace(example, features=dict(example.features)) for example in self.examples]
         self.model.eval().keep_states(examples)
         thresholds = self.model.config.thresholds
         for name, default in progress(list(thresholds.items()), "tuning", unit="thresholds"):
             inputs, results = [self._as_input(example, given=name == "given_relation") for example in examples], {}
-            for value in sorted({default, *_CANDIDATES}, key=lambda value: abs(value - default)):
+            for value in sorted({default, *_CANDIDATES}, reverse=True):
                 thresholds[name] = value
                 results[value] = self._scores(inputs)[_GOALS.get(name, "f1")]
-            thresholds[name] = max(results, key=results.__getitem__)  # of equals, the nearest to the default
+                # Lower ones only add worse entities, whose pairs are slow to score.
+                if name not in _GOALS and results[value] < max(results.values()) - _CLEAR_DROP:
+                    break
+            thresholds[name] = min((-score, abs(value - default), value) for value, score in results.items())[-1]
 
     def _as_input(self, example: Example, *, given: bool) -> Example:
         known = [one for one in example.sentence.entities if given and one.type in self.model.config.entity_types]
