@@ -198,3 +198,7 @@ def test_a_backbone_that_changed_in_place_makes_another_run(run, refusal, train_
 def test_a_rare_label_near_a_common_one_gets_a_warning(run, train_flags, tmp_path):
     data = write_jsonl(tmp_path / "t.jsonl", [ROWS[0] | {"label": "no_releation"}, *ROWS[1:]])
     assert "a typo of 'no_relation'" in run(*train_flags, "--train_file", data, "--max_steps", 1).err
+
+
+def test_a_run_of_few_steps_suggests_more_epochs(run, train_flags):
+    assert "only 8 steps, which is seldom enough to learn from: try --num_train_epochs 13" in run(*train_flags).err
