@@ -184,6 +184,11 @@ def test_the_demo_scores_a_pair(trained, page):
         expect(page.locator(".problem")).to_contain_text("is not in the sentence")
         page.get_by_label("Object", exact=True).fill("솔빛전자")
         page.get_by_role("button", name="Classify").click()
+        expect(page.locator(".problem")).to_contain_text("needs a type")
+        for role, entity_type in ("Subject", "PER"), ("Object", "ORG"):
+            page.get_by_label(f"{role} type").click()
+            page.get_by_role("option", name=entity_type).last.click()
+        page.get_by_role("button", name="Classify").click()
         expect(page.locator("mark")).to_have_text(["한도윤", "솔빛전자"])
         expect(page.locator(".scores tr")).to_have_count(5)
 
@@ -196,4 +201,5 @@ def test_the_demo_draws_a_graph(extractor, page):
         page.get_by_role("textbox").fill(f"La gripe afecta el hígado.\n{MARKUP} ${{document.title='run'}} {{{{x}}}}")
         page.get_by_role("button", name="Extract").click()
         expect(page.locator(".graph").first.locator(".arc")).to_have_text(["subject", "target"])
+        expect(page.locator(".arc").first).to_have_css("border-top", "1px solid rgb(37, 99, 235)")
         assert "${document.title='run'} {{x}}" in "".join(page.locator(".piece").all_text_contents())

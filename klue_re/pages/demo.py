@@ -57,7 +57,7 @@ def _pair_form(model: PairClassifier, tokenizer: Any) -> None:
     with gr.Row():
         for role in "Subject", "Object":
             fields.append(gr.Textbox(label=role))
-            fields.append(gr.Dropdown(types, label=f"{role} type", visible=bool(types)))
+            fields.append(gr.Dropdown(types, value=None, label=f"{role} type", visible=bool(types)))
     _add_button("Classify", classify, fields)
 
 
