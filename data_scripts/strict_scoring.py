@@ -32,7 +32,7 @@ def strict_scores(pairs: Sequence[LinePair]) -> dict[str, Any]:
     An entity is right if its spans and type are. A relation or an attribute is right only on right entities.
     """
     gold, predicted = (set(side.values()) for side in facts_of(pairs))
-    counts = [Counter(fact[:2] for fact in facts) for facts in (gold, predicted, gold & predicted)]
+    counts = tally(gold, predicted)
 
     def scores(kinds: Collection[str], name: str | None = None) -> dict[str, float]:
         true, claimed, correct = (
@@ -45,6 +45,11 @@ def strict_scores(pairs: Sequence[LinePair]) -> dict[str, Any]:
         names = sorted({name for side in counts for one, name in side if one == kind})
         results[kind] = {**scores([kind]), "by_type": {name: scores([kind], name) for name in names}}
     return results
+
+
+def tally(gold: set[Fact], predicted: set[Fact]) -> list[Counter[tuple[str, str]]]:
+    """The gold, the predicted and the correct facts, each counted by kind and name."""
+    return [Counter(fact[:2] for fact in facts) for facts in (gold, predicted, gold & predicted)]
 
 
 def rates(correct: float, predicted: int, gold: int) -> dict[str, float]:

@@ -66,7 +66,7 @@ class MajaModel(Extractor):
                 chosen[row, subject, object_] = True
         if not chosen.any():
             return loss
-        logits = self._pair_logits(examples, batch, entities, chosen)
+        logits = self._pair_logits(examples, batch, entities, chosen, tags, types)
         return loss + functional.binary_cross_entropy_with_logits(logits, truth[chosen].to(logits), reduction="sum")
 
     def find_entities(self, examples: Sequence[Example], words: Tensor) -> Entities:
@@ -86,9 +86,9 @@ class MajaModel(Extractor):
         return entities
 
     def score_pairs(self, examples: Sequence[Example], words: Tensor, entities: Entities) -> Tensor:
-        mask = self.pair_mask(entities)
+        mask, (tags, types) = self.pair_mask(entities), self._tags(examples, entities)
         scores = words.new_zeros(*mask.shape, len(self.config.labels))
-        scores[mask] = self._pair_logits(examples, self._words(examples, words), entities, mask).sigmoid()
+        scores[mask] = self._pair_logits(examples, self._words(examples, words), entities, mask, tags, types).sigmoid()
         return scores
 
     def _words(self, examples: Sequence[Example], states: Tensor) -> Words:
@@ -110,7 +110,9 @@ class MajaModel(Extractor):
         table, _ = pad(rows, self.device)
         return table[..., 0], table[..., 1]
 
-    def _pair_logits(self, examples: Sequence[Example], batch: Words, entities: Entities, chosen: Tensor) -> Tensor:
+    def _pair_logits(
+        self, examples: Sequence[Example], batch: Words, entities: Entities, chosen: Tensor, tags: Tensor, types: Tensor
+    ) -> Tensor:
         lines, offset = [], 0
         for example, own in zip(examples, entities, strict=True):
             ancestries = example.features["ancestries"]
@@ -119,7 +121,6 @@ class MajaModel(Extractor):
             lines.append([[offset + word for word in line] for line in highest])
             offset += len(example.words)
         paths = [_path(lines[row][subject], lines[row][object_]) for row, subject, object_ in chosen.nonzero().tolist()]
-        tags, types = self._tags(examples, entities)
         return self.task_b(batch, tags[batch.mask], types[batch.mask], *pad(paths, self.device))
 
 

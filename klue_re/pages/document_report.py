@@ -1,6 +1,6 @@
 """The report on predicted documents."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import zip_longest
 from typing import Any
@@ -12,7 +12,7 @@ from data_scripts.document_alignment import LinePair, align
 from data_scripts.ehealth_scoring import ehealth_totals
 from data_scripts.errors import as_input_error
 from data_scripts.scoring import Ranking
-from data_scripts.strict_scoring import KINDS, Fact, Where, facts_of, rates
+from data_scripts.strict_scoring import KINDS, Fact, Where, facts_of, rates, tally
 from modeling_klue_re.sentences import split_document
 
 from .drawing import draw_line
@@ -72,7 +72,7 @@ def _f1_of(counts: Mapping[str, np.ndarray]) -> Measure:
 def _details(pairs: Sequence[LinePair]) -> Iterator[Section]:
     gold, predicted = facts_of(pairs)
     true, claimed = set(gold.values()), set(predicted.values())
-    counts = [Counter(fact[:2] for fact in facts) for facts in (true, claimed, true & claimed)]
+    counts = tally(true, claimed)
     for kind in KINDS:
         keys = sorted(key for key in counts[0] + counts[1] if key[0] == kind)
         if by_name := {key[1]: (counts[0][key], counts[1][key], counts[2][key]) for key in keys}:
