@@ -5,7 +5,7 @@ from typing import Any
 
 from transformers import AutoConfig, PreTrainedConfig
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 # Through these, a downloaded config could name code to fetch and run.
 _CODE_KEYS = ("auto_map", "custom_pipelines", "attn_implementation", "experts_implementation")

@@ -34,6 +34,11 @@ class ExtractorConfig(EncoderConfig):
         self.language = language
         super().__init__(**kwargs)
 
+    @property
+    def scores_triples(self) -> bool:
+        """Whether a relation's score is multiplied by those of the two entities that were found for it."""
+        return False
+
 
 class JointConfig(ExtractorConfig):
     """One fine-tuned encoder pass for entities and relations.
@@ -55,6 +60,10 @@ class JointConfig(ExtractorConfig):
         self.max_span_words = max_span_words
         self.discontinuous = discontinuous
         super().__init__(**kwargs)
+
+    @property
+    def scores_triples(self) -> bool:
+        return self.format_version > 1  # version 1's thresholds were tuned on the pair's score alone
 
 
 class MajaConfig(ExtractorConfig):

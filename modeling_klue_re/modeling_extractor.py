@@ -5,7 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
 
 from .batching import pad, token_batches, token_budget
 from .configuration_extraction import ExtractorConfig
@@ -52,7 +53,7 @@ class Extractor(EncoderModel):
         """`[batch, words, width]`, with zeros for padding."""
         if "states" in examples[0].features:
             states = [example.features["states"] for example in examples]
-            return nn.utils.rnn.pad_sequence(states, batch_first=True).to(self.device)
+            return pad_sequence(states, batch_first=True).to(self.device)
         ids, mask = pad(
             [example.ids for example in examples], self.device, self.config.encoder_config.pad_token_id or 0
         )
@@ -126,6 +127,9 @@ class Extractor(EncoderModel):
         chosen = torch.zeros_like(scores, dtype=torch.bool).scatter_(-1, scores.argmax(-1, keepdim=True), True)
         if self.several_labels:
             chosen |= scores > 0.5
+        if self.config.scores_triples:
+            trust = pad_sequence([torch.tensor([entity.score for entity in own]) for own in entities], batch_first=True)
+            scores = scores * trust[:, :, None, None] * trust[:, None, :, None]
         kinds = ("given_relation" if example.sentence.given else "relation" for example in examples)
         chosen &= scores > torch.tensor([self.config.thresholds[kind] for kind in kinds])[:, None, None, None]
         chosen &= ~(symmetric & torch.ones(scores.shape[1:3], dtype=torch.bool).tril()[..., None])

@@ -55,6 +55,23 @@ def test_joint_puts_two_labels_on_a_pair_and_states_an_equivalence_once(extracto
     assert without_scores(same)["relations"] == [{"subject": 0, "object": 1, "label": "same-as", "symmetric": True}]
 
 
+def test_a_triple_is_as_doubtful_as_its_entities_except_in_format_1(extractor, tmp_path):
+    folder = shutil.copytree(extractor("joint"), tmp_path / "old")
+    config = json.loads((folder / "config.json").read_text())
+    (folder / "config.json").write_text(json.dumps(config | {"format_version": 1}))
+    AutoModel.from_pretrained(folder).save_pretrained(tmp_path / "again")
+    assert json.loads((tmp_path / "again/config.json").read_text())["format_version"] == 1
+
+    extract = pipeline("relation-extraction", model=extractor("joint"))
+    found = extract(SENTENCE)
+    old, given = pipeline("relation-extraction", model=folder)(SENTENCE), extract(found)
+    assert found["relations"]
+    for triple, pair, of_given in zip(found["relations"], old["relations"], given["relations"], strict=True):
+        subject, object_ = (found["entities"][triple[end]]["score"] for end in ("subject", "object"))
+        assert triple["score"] < pair["score"] == pytest.approx(of_given["score"])
+        assert triple["score"] == pytest.approx(pair["score"] * subject * object_, abs=1e-5)
+
+
 def test_joint_finds_an_entity_inside_another(run, train_flags, tmp_path):
     text = "el virus del herpes\nhay virus del asma\n"
     lines = (
