@@ -17,7 +17,7 @@ from .race import print_table
 
 BASELINE = (
     f"--model_name_or_path {SMALL_BACKBONE} --learning_rate 1.5e-4 --num_train_epochs 1 --marker_style {MARKER_STYLE} "
-    "--architecture rbert --loss focal --optimizer adamw"
+    "--architecture rbert --loss focal --optimizer adamw --head_learning_rate 1.5e-4"
 )
 CHANGES = (
     "--seed 42",
@@ -36,6 +36,8 @@ CHANGES = (
     "--marker_style entity_marker",
     "--marker_style entity_replacement",
     "--marker_style none",
+    *(f"--head_learning_rate 1.5e-3 --seed {seed}" for seed in (42, 1, 2)),
+    "--head_learning_rate 1.5e-3 --per_device_train_batch_size 16",
 )
 
 

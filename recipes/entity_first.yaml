@@ -7,6 +7,7 @@ architecture: entity_first
 marker_style: typed_punctuation_korean
 optimizer: adamp
 learning_rate: 5e-5
+head_learning_rate: 5e-5
 attention_dropout: 0.1
 per_device_train_batch_size: 32
 num_train_epochs: 5

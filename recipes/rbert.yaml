@@ -8,6 +8,7 @@ marker_style: typed_marker
 pair_prefix: pair
 optimizer: adamp
 learning_rate: 5e-5
+head_learning_rate: 5e-5
 attention_dropout: 0.1
 per_device_train_batch_size: 40
 num_train_epochs: 5

@@ -45,6 +45,17 @@ def test_every_recipe_runs_on_a_tiny_model_of_its_shape(run, train_flags, tmp_pa
     assert f"marker_style: {settings['marker_style']}\n" in recipe.read_text()
 
 
+@pytest.mark.parametrize(("flags", "rate"), [([], 1e-3), (["--head_learning_rate", 3e-4], 3e-4)])
+def test_new_layers_have_their_own_rate(run, train_flags, tmp_path, flags, rate):
+    step = ["--max_steps", 1, "--warmup_steps", 0, "--weight_decay", 0]
+    run(*train_flags, *step, "--learning_rate", 0, "--output_dir", tmp_path / "start")
+    run(*train_flags, *step, "--learning_rate", 1e-4, *flags)
+    before, after = (load_file(tmp_path / name / "model.safetensors") for name in ("start", "model"))
+    # Adam's first step moves a weight by just its rate.
+    for name, expected in ("encoder.encoder.layer.0.output.dense.weight", 1e-4), ("head.classifier.bias", rate):
+        assert (after[name] - before[name]).abs().max() == pytest.approx(expected, rel=0.01)
+
+
 def test_flags_override_a_recipe(tmp_path):
     recipe = tmp_path / "r.yaml"
     recipe.write_text(

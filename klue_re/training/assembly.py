@@ -29,8 +29,7 @@ _ATTENTION_DROPOUT_KEYS = ("attention_probs_dropout_prob", "attention_dropout")
 
 def resolve_design(settings: Settings, start: Any, start_tokenizer: Any) -> tuple[str, dict[str, Any]]:
     """The architecture and the tokenizer's settings: as given, else as in a trained starting point, else defaults."""
-    if isinstance(start, EnsembleModel):
-        raise InputError("an ensemble cannot be trained further: start from a member, or use klue-re distill")
+    _refuse_ensemble(start)
     if settings.architecture in EXTRACTORS:
         raise InputError(f"this command is for the models that label one pair, and {settings.architecture} is none")
     if isinstance(start, Extractor) and not settings.architecture:
@@ -70,7 +69,7 @@ def assemble(
     settings: Settings, corpus: Corpus, start: Any, start_tokenizer: Any
 ) -> tuple[RelationModel, RelationTokenizer]:
     architecture, marking = resolve_design(settings, start, start_tokenizer)
-    encoder = start.encoder if isinstance(start, EncoderModel) else start
+    encoder = encoder_of(start)
     types = corpus.entity_types if needs_types(settings, start, start_tokenizer) else []
     for unknown in settings.type_words.keys() - set(types):
         logger.warning(f"warning: --type_words names {unknown!r}, a type that this run lacks{suggest(unknown, types)}")
@@ -105,6 +104,16 @@ def assemble(
     if type(start) is model_class:
         _inherit_head(model, start)
     return model, tokenizer
+
+
+def encoder_of(start: Any) -> Any:
+    _refuse_ensemble(start)
+    return start.encoder if isinstance(start, EncoderModel) else start
+
+
+def _refuse_ensemble(start: Any) -> None:
+    if isinstance(start, EnsembleModel):
+        raise InputError("an ensemble cannot be trained further: start from a member, or use klue-re distill")
 
 
 def control_ids(tokenizer: Any) -> dict[str, Any]:

@@ -47,9 +47,14 @@ def pretrain(name: str, texts: Sequence[str], args: Any, *, mask_share: float, o
         Path(args.output_dir),
         {"model": model_identity(name), "data": data, "mask_share": mask_share} | arguments_identity(args),
     )
-    if summary := folder.claim(overwrite=overwrite):
-        return summary["scores"]
 
+    def fit() -> dict[str, float]:
+        return _build_trainer(name, texts, args, mask_share).fit(folder, {}, ["loss"])
+
+    return folder.scores(fit, overwrite=overwrite, tidy=args.should_save)
+
+
+def _build_trainer(name: str, texts: list[str], args: Any, mask_share: float) -> _MaskedTrainer:
     set_seed(args.seed)
     model, tokenizer = load_pretrained(name, AutoModelForMaskedLM, new_head=True)
     random.Random(0).shuffle(texts)
@@ -58,8 +63,4 @@ def pretrain(name: str, texts: Sequence[str], args: Any, *, mask_share: float, o
     held = min(max(round(_HELD_OUT_SHARE * len(rows)), 1), _MOST_HELD_OUT)
     logger.info(f"Pretraining on {len(rows) - held:,} sentences; validating on {held:,}.")
     collator = DataCollatorForLanguageModeling(tokenizer, mlm_probability=mask_share)
-    trainer = _MaskedTrainer(model, args, collator, rows[held:], rows[:held], tokenizer, compute_loss_func=FocalLoss())
-    scores = trainer.fit(folder, {}, ["loss"])
-    if args.should_save:
-        folder.remove_checkpoints()
-    return scores
+    return _MaskedTrainer(model, args, collator, rows[held:], rows[:held], tokenizer, compute_loss_func=FocalLoss())

@@ -34,14 +34,13 @@ def train(settings: Settings, args: Any, corpus: Corpus | None = None, *, reuse:
     start = load_pretrained(settings.model_name_or_path)
     corpus = corpus or load_corpus(settings, typed=needs_types(settings, *start))
     folder = RunFolder(Path(args.output_dir), identity(settings, args, corpus))
-    if summary := folder.claim(overwrite=settings.overwrite_output_dir, reuse=reuse):
-        scores = summary["scores"]
-    else:
-        trainer, corpus = build_trainer(settings, args, corpus, start)
-        scores = trainer.fit(folder, summarize(settings, args, corpus, trainer.model, trainer.processing_class), SCORES)
-    if args.should_save and not settings.keep_checkpoints:
-        folder.remove_checkpoints()
-    return scores
+
+    def fit() -> dict[str, float]:
+        trainer, used = build_trainer(settings, args, corpus, start)
+        return trainer.fit(folder, summarize(settings, args, used, trainer.model, trainer.processing_class), SCORES)
+
+    tidy = args.should_save and not settings.keep_checkpoints
+    return folder.scores(fit, overwrite=settings.overwrite_output_dir, tidy=tidy, reuse=reuse)
 
 
 def build_trainer(

@@ -4,7 +4,7 @@ import json
 import logging
 import re
 import shutil
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 from zipfile import is_zipfile
@@ -43,6 +43,16 @@ class RunFolder:
     def __init__(self, path: Path, identity: Mapping[str, Any]) -> None:
         self.path = path
         self.identity = json.loads(json.dumps(identity, default=str))
+
+    def scores(
+        self, fit: Callable[[], dict[str, float]], *, overwrite: bool, tidy: bool, reuse: bool = False
+    ) -> dict[str, float]:
+        """Those of this run if it has finished here, or else of `fit`. With `tidy`, the checkpoints then go."""
+        summary = self.claim(overwrite=overwrite, reuse=reuse)
+        scores = summary["scores"] if summary else fit()
+        if tidy:
+            self.remove_checkpoints()
+        return scores
 
     def claim(self, *, overwrite: bool, reuse: bool = False) -> dict[str, Any] | None:
         """The summary, if this very run has finished here, or None if it may go ahead.

@@ -10,7 +10,7 @@ from data_scripts.labels import NO_RELATION
 SMALL_BACKBONE = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 EXTRACTOR_NAMES = ("joint", "maja")
 
-_JOINT_ONLY = ("head_learning_rate", "mask_share")
+_JOINT_ONLY = ("mask_share",)
 _MAJA_ONLY = ("parser", "negatives_per_positive")
 _EXTRACTORS_ONLY = (*_JOINT_ONLY, *_MAJA_ONLY, "language")
 _CLASSIFIERS_ONLY = (
@@ -62,9 +62,9 @@ class Settings:
     focal_gamma: float = _flag(1.0, "how much focal loss discounts easy rows")
     class_weights: str = _flag("none", "balanced weighs a class by its inverse frequency", "none", "balanced")
     optimizer: str = _flag("adamw", "adamw follows --optim", "adamw", "adamp")
+    head_learning_rate: float | None = _flag(None, "for the layers on top of the encoder (default: 10 x learning_rate)")
     early_stopping_patience: int | None = _flag(None, "stop after this many evaluations without a better score")
 
-    head_learning_rate: float | None = _flag(None, "joint: the rate of the layers on top of the encoder")
     mask_share: float | None = _flag(None, "joint: the share of tokens that training hides")
     language: str | None = _flag(None, "joint and maja: a code such as es, for splitting sentences")
     parser: str | None = _flag(None, "maja: a spaCy model (default: es_core_news_md)")
@@ -93,11 +93,17 @@ class Settings:
         source = self.train_file or (self.dataset_name, self.dataset_config_name)
         return {"training data": source, **{name: getattr(self, name) for name in shared}}
 
+    def head_rate(self, learning_rate: float) -> float:
+        """New layers start at random, and at an encoder's gentle rate they spend much of a run catching up."""
+        if self.head_learning_rate is not None:
+            return self.head_learning_rate
+        return learning_rate if self.architecture == "maja" else 10 * learning_rate  # maja trains no encoder
+
     def inapplicable(self) -> tuple[str, ...]:
         """The settings that mean nothing to this architecture."""
         others = {
             "joint": (*_CLASSIFIERS_ONLY, *_MAJA_ONLY),
-            "maja": (*_CLASSIFIERS_ONLY, *_JOINT_ONLY, "head_dropout"),
+            "maja": (*_CLASSIFIERS_ONLY, *_JOINT_ONLY, "head_dropout", "head_learning_rate"),
         }
         return others.get(self.architecture or "", _EXTRACTORS_ONLY)
 

@@ -135,6 +135,7 @@ def summarize_extractor(settings: Settings, args: Any, sentences: Sentences) -> 
 
 def _on_card(settings: Settings, args: Any) -> dict[str, Any]:
     given = asdict(settings) | arguments_identity(args)
+    given["head_learning_rate"] = float(f"{settings.head_rate(args.learning_rate):g}")
     unused = {
         "focal_gamma": settings.loss != "focal",
         "num_train_epochs": args.max_steps > 0,

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import torch
 from torch.utils.data import Sampler
-from transformers import DataCollatorWithPadding, EarlyStoppingCallback, EvalPrediction
+from transformers import DataCollatorWithPadding, EvalPrediction
 
 from data_scripts import InputError
 from data_scripts.scoring import relation_scores
@@ -14,19 +14,17 @@ from modeling_klue_re import RelationModel, RelationTokenizer
 
 from .adamp import AdamP
 from .batches import Examples, StepSampler
+from .head_trainer import DIVERGED, HeadTrainer
 from .losses import FocalLoss, Taught, balanced_weights
-from .resumable import ResumableTrainer
 from .settings import Settings
 from .vocabulary import active_vocabulary
-
-DIVERGED = "training diverged: the model's outputs are not numbers. Lower --learning_rate"
 
 
 class Diverged(InputError):
     """It ends a run, but only one trial of a search."""
 
 
-class RelationTrainer(ResumableTrainer):
+class RelationTrainer(HeadTrainer):
     def __init__(
         self,
         model: RelationModel,
@@ -39,9 +37,8 @@ class RelationTrainer(ResumableTrainer):
         args.remove_unused_columns = False  # the teacher's probabilities are no input of the model
         self.examples = train
         self.negative = model.config.negative_id
-        self.settings = settings
-        patience = settings.early_stopping_patience
         super().__init__(
+            settings,
             model,
             args,
             data_collator=DataCollatorWithPadding(tokenizer),
@@ -49,7 +46,6 @@ class RelationTrainer(ResumableTrainer):
             eval_dataset=validation,
             processing_class=tokenizer,
             compute_metrics=self._scores,
-            callbacks=[EarlyStoppingCallback(patience)] if patience else [],
         )
         self.class_weights = balanced_weights(torch.from_numpy(train.labels), len(model.config.labels))
         self._follow_arguments()

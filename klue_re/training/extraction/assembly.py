@@ -8,23 +8,17 @@ from tokenizers import normalizers
 from transformers import PreTrainedTokenizerFast
 
 from data_scripts import InputError
-from modeling_klue_re import EXTRACTORS, BaseModel, EncoderModel, Extractor
+from modeling_klue_re import EXTRACTORS, BaseModel, Extractor
 from modeling_klue_re.sentences import Sentence
 from modeling_klue_re.tokenization_relation import special_tokens
 from modeling_klue_re.words import find_words
 
-from ..assembly import control_ids, longest_input, set_attention_dropout
+from ..assembly import control_ids, encoder_of, longest_input, set_attention_dropout
 from ..settings import Settings
 
 logger = logging.getLogger(__name__)
 
 _LONGEST_SPAN = 64
-
-
-def encoder_of(start: Any) -> Any:
-    if isinstance(start, BaseModel) and not isinstance(start, EncoderModel):
-        raise InputError("an ensemble cannot be trained further: start from a member")
-    return start.encoder if isinstance(start, EncoderModel) else start
 
 
 def word_tokenizer(settings: Settings, start: Any, start_tokenizer: Any) -> PreTrainedTokenizerFast:

@@ -36,16 +36,15 @@ def train_extractor(settings: Settings, args: Any) -> dict[str, float]:
     language = settings.language or getattr(start.config, "language", "en")
     sentences = load_sentences(settings, tokenizer, language)
     folder = RunFolder(Path(args.output_dir), identity(settings, args, sentences))
-    if summary := folder.claim(overwrite=settings.overwrite_output_dir):
-        scores = summary["scores"]
-    else:
+
+    def fit() -> dict[str, float]:
         set_seed(args.seed)
         model = assemble(settings, sentences.train, start, tokenizer, language)
         trainer = _build_trainer(model, tokenizer, settings, args, sentences)
-        scores = trainer.fit(folder, summarize_extractor(settings, args, sentences), SCORES)
-    if args.should_save and not settings.keep_checkpoints:
-        folder.remove_checkpoints()
-    return scores
+        return trainer.fit(folder, summarize_extractor(settings, args, sentences), SCORES)
+
+    tidy = args.should_save and not settings.keep_checkpoints
+    return folder.scores(fit, overwrite=settings.overwrite_output_dir, tidy=tidy)
 
 
 def _build_trainer(
