@@ -7,6 +7,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
+import torch
 from transformers import AutoModelForMaskedLM, DataCollatorForLanguageModeling, set_seed
 
 from data_scripts import InputError
@@ -61,6 +62,17 @@ def _build_trainer(name: str, texts: list[str], args: Any, mask_share: float) ->
     encoded = tokenizer(texts, truncation=True, max_length=longest_input(model.base_model))
     rows = [{"input_ids": ids} for ids in encoded["input_ids"]]
     held = min(max(round(_HELD_OUT_SHARE * len(rows)), 1), _MOST_HELD_OUT)
+    _teach_frequencies(model.get_output_embeddings(), encoded["input_ids"][held:])
     logger.info(f"Pretraining on {len(rows) - held:,} sentences; validating on {held:,}.")
     collator = DataCollatorForLanguageModeling(tokenizer, mlm_probability=mask_share)
     return _MaskedTrainer(model, args, collator, rows[held:], rows[:held], tokenizer, compute_loss_func=FocalLoss())
+
+
+@torch.no_grad()
+def _teach_frequencies(decoder: torch.nn.Linear, rows: Sequence[list[int]]) -> None:
+    """A new head starts with the tokens' frequencies. Else the encoder learns them, by making all its states alike."""
+    if decoder.bias is not None and not decoder.bias.any():
+        counts = (
+            torch.tensor([token for row in rows for token in row[1:-1]]).long().bincount(minlength=len(decoder.bias))
+        )
+        decoder.bias.copy_((counts + len(rows) / len(counts)).log())
