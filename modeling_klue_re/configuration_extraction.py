@@ -18,6 +18,7 @@ class ExtractorConfig(EncoderConfig):
     """
 
     default_thresholds: ClassVar[dict[str, float]] = {}
+    default_language: ClassVar[str] = "en"
 
     def __init__(
         self,
@@ -25,13 +26,13 @@ class ExtractorConfig(EncoderConfig):
         entity_types: Sequence[str] = (),
         symmetric_labels: Sequence[str] = (),
         thresholds: Mapping[str, float] | None = None,
-        language: str = "en",
+        language: str | None = None,
         **kwargs: Any,
     ) -> None:
         self.entity_types = list(entity_types)
         self.symmetric_labels = list(symmetric_labels)
         self.thresholds = {**self.default_thresholds, **(thresholds or {})}
-        self.language = language
+        self.language = language or self.default_language
         super().__init__(**kwargs)
 
     @property
@@ -76,10 +77,16 @@ class MajaConfig(ExtractorConfig):
     """
 
     model_type = "klue_re_maja"
+    default_language = "es"
     default_thresholds = {"relation": 0.5, "given_relation": 0.5}
 
     def __init__(
-        self, *, parser: str = "es_core_news_md", negatives_per_positive: int = 3, redraw_epochs: int = 5, **kwargs: Any
+        self,
+        *,
+        parser: str = "es_core_news_md",
+        negatives_per_positive: int = 12,
+        redraw_epochs: int = 5,
+        **kwargs: Any,
     ) -> None:
         self.parser = parser
         self.negatives_per_positive = negatives_per_positive

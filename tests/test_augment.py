@@ -94,3 +94,8 @@ def test_translation_and_similarity_models_run(run, refusal, backbone, base_toke
 
 def test_synonym_replacement_needs_synonyms(refusal, tmp_path):
     assert "--synonyms" in refusal("augment", TRAIN, "--output_file", tmp_path / "a.jsonl", "--operations", "synonym")
+
+
+def test_translation_flags_need_a_translator(refusal, tmp_path):
+    flags = ["--output_file", tmp_path / "a.jsonl", "--languages", "kor_Hang", "eng_Latn"]
+    assert "needs --translation_model" in refusal("augment", TRAIN, *flags)

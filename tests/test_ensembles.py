@@ -143,3 +143,12 @@ def test_folds_of_a_student_leave_out_unlabelled_validation_rows(run, trained, t
 def test_a_member_cannot_have_its_own_data(refusal, train_flags, tmp_path):
     (tmp_path / "own.yaml").write_text("num_folds: 3")
     assert "own has its own num_folds" in refusal(*train_flags, "--members", tmp_path / "own.yaml")
+
+
+def test_distilled_members_keep_their_own_backbones(run, trained, backbone, tmp_path):
+    for name in "bert", "klue_roberta":
+        (tmp_path / f"{name}.yaml").write_text(f"model_name_or_path: {backbone(name)}\n")
+    flags = ["--train_file", TRAIN, "--max_steps", 1, "--output_dir", tmp_path / "vote"]
+    run("distill", trained, *flags, "--members", *tmp_path.glob("*.yaml"))
+    configs = [json.loads(path.read_text()) for path in sorted(tmp_path.glob("vote/*/config.json"))]
+    assert [config["encoder_config"]["model_type"] for config in configs] == ["bert", "roberta"]

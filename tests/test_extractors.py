@@ -210,6 +210,15 @@ def test_a_resumed_run_ends_with_the_same_weights(run, train_flags, architecture
     torch.testing.assert_close(*(load_file(tmp_path / name / "model.safetensors") for name in ("model", "resumed")))
 
 
+def test_maja_keeps_its_language_when_trained_further(run, extractor, gold, train_flags, tmp_path):
+    flags = [*train_flags, "--architecture", "maja", "--train_file", gold, "--max_steps", 1]
+    run(*flags, "--language", "de", "--negatives_per_positive", 3, "--output_dir", tmp_path / "german")
+    run(*flags, "--model_name_or_path", tmp_path / "german")
+    for folder, expected in (extractor("maja"), ("es", 12)), (tmp_path / "model", ("de", 3)):
+        config = json.loads((folder / "config.json").read_text())
+        assert (config["language"], config["negatives_per_positive"]) == expected
+
+
 def test_training_goes_on_from_a_trained_model(run, extractor, gold, train_flags):
     flags = ["--model_name_or_path", extractor("joint"), "--train_file", gold, "--validation_file", gold]
     flags += ["--learning_rate", 1e-6, "--head_learning_rate", 1e-6]

@@ -20,7 +20,11 @@ logger = logging.getLogger(__name__)
 
 
 def main(argv: Sequence[str], prog: str) -> None:
-    args = _parser(prog).parse_args(argv)
+    parser = _parser(prog)
+    args = parser.parse_args(argv)
+    for name in "languages", "prompts", "similarity_model", "min_similarity":
+        if not args.translation_model and getattr(args, name) != parser.get_default(name):
+            raise InputError(f"--{name} is for back-translation, which needs --translation_model")
     check_output(args.output_file, [args.input, args.synonyms, args.label_order], [".jsonl"])
     records = list(progress(read_records(args.input, read_options(args)), "reading"))
     varied = _back_translated(records, args) if args.translation_model else _edited(records, args)

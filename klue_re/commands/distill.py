@@ -19,5 +19,9 @@ def main(argv: Sequence[str], prog: str) -> None:
     parser.add_argument("teacher", help="a trained model or ensemble")
     teacher = parser.parse_args(argv[:1]).teacher
     flags = train.as_flags(argv[1:]) if argv[1:] else []
+    train.main([*flags, f"--teacher={teacher}"], prog, _with_student)
+
+
+def _with_student(flags: list[str]) -> list[str]:
     names_student = any(flag.partition("=")[0] == "--model_name_or_path" for flag in flags)
-    train.main([*([] if names_student else _DEFAULTS), *flags, f"--teacher={teacher}"], prog)
+    return flags if names_student else [*_DEFAULTS, *flags]

@@ -2,7 +2,7 @@
 
 import logging
 from argparse import ArgumentParser
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -17,9 +17,11 @@ from .trainer_options import EPILOG, results_on_stdout, training_arguments
 logger = logging.getLogger(__name__)
 
 
-def main(argv: Sequence[str], prog: str) -> None:
-    settings, arguments = parse(argv, prog)
-    members = {Path(name).stem: parse([name, *as_flags(argv)], prog) for name in settings.members}
+def main(argv: Sequence[str], prog: str, with_defaults: Callable[[list[str]], list[str]] = list) -> None:
+    """`with_defaults` completes each model's flags."""
+    flags = as_flags(argv)
+    settings, arguments = parse(with_defaults(flags), prog)
+    members = {Path(name).stem: parse(with_defaults(as_flags([name, *flags])), prog) for name in settings.members}
     if len(members) < len(settings.members):
         raise InputError("two of --members have the same name, and each needs a folder of its own")
     hub = arguments.take_hub_settings()

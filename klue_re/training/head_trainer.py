@@ -7,7 +7,7 @@ from transformers import EarlyStoppingCallback
 from .resumable import ResumableTrainer
 from .settings import Settings
 
-DIVERGED = "training diverged: the model's outputs are not numbers. Lower --learning_rate"
+DIVERGED = "training diverged: the model's outputs are not numbers. Lower --learning_rate or --head_learning_rate"
 
 
 class HeadTrainer(ResumableTrainer):
@@ -22,7 +22,8 @@ class HeadTrainer(ResumableTrainer):
         optimizer = super().create_optimizer(model)
         if is_new:
             rate = self.settings.head_rate(self.args.learning_rate)
-            pretrained = set(self.model.base_model.parameters())
+            trained: Any = self.model
+            pretrained = set(trained.encoder.parameters())
             for group in list(optimizer.param_groups):
                 head = [one for one in group["params"] if one not in pretrained]
                 group["params"] = [one for one in group["params"] if one in pretrained]

@@ -27,6 +27,10 @@ def read_summary(folder: Path) -> dict[str, Any]:
     return _read_json(folder / _SUMMARY) or {}
 
 
+def differences(identity: Mapping[str, Any], other: Mapping[str, Any]) -> str:
+    return ", ".join(sorted(key for key in {*identity, *other} if identity.get(key) != other.get(key)))
+
+
 def check_apart(output_dir: Path, models: Iterable[str | None]) -> None:
     """Refuse to save over a model that the command reads."""
     for model in (Path(name) for name in models if name and Path(name).exists()):
@@ -78,8 +82,8 @@ class RunFolder:
             raise InputError(f"{self.path} already holds a finished model. {advice}")
         if other := _read_json(self.path / _UNFINISHED):
             if self.last_checkpoint() or any(self.path.glob(f"*/**/{_SUMMARY}")):  # folds and members lie below
-                changed = sorted(key for key in {*other, *self.identity} if other.get(key) != self.identity.get(key))
-                raise InputError(f"{self.path} holds an unfinished run that differs in {', '.join(changed)}. {advice}")
+                changed = differences(other, self.identity)
+                raise InputError(f"{self.path} holds an unfinished run that differs in {changed}. {advice}")
         elif clash := next((path for pattern in _OVERWRITABLE for path in self.path.glob(pattern)), None):
             raise InputError(f"{self.path} holds {clash.name}, and saving a model may replace such files. {advice}")
 

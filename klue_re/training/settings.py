@@ -62,13 +62,17 @@ class Settings:
     focal_gamma: float = _flag(1.0, "how much focal loss discounts easy rows")
     class_weights: str = _flag("none", "balanced weighs a class by its inverse frequency", "none", "balanced")
     optimizer: str = _flag("adamw", "adamw follows --optim", "adamw", "adamp")
-    head_learning_rate: float | None = _flag(None, "for the layers on top of the encoder (default: 10 x learning_rate)")
+    head_learning_rate: float | None = _flag(
+        None, "for the layers on top of the encoder (default: 10 x --learning_rate; for joint, 1e-3)"
+    )
     early_stopping_patience: int | None = _flag(None, "stop after this many evaluations without a better score")
 
     mask_share: float | None = _flag(None, "joint: the share of tokens that training hides")
     language: str | None = _flag(None, "joint and maja: a code such as es, for splitting sentences")
     parser: str | None = _flag(None, "maja: a spaCy model (default: es_core_news_md)")
-    negatives_per_positive: int | None = _flag(None, "maja: the unrelated pairs to draw for each related one")
+    negatives_per_positive: int | None = _flag(
+        None, "maja: the unrelated pairs to draw for each related one (default: 12)"
+    )
 
     teacher: str | None = _flag(None, "a trained model or ensemble to imitate")
     teacher_weight: float = _flag(0.7, "the teacher's share of the loss")

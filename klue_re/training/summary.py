@@ -1,7 +1,7 @@
 """What is recorded about a run: its identity, for resuming, and its facts, for the model card."""
 
 import re
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from hashlib import file_digest
 from pathlib import Path
 from typing import Any
@@ -10,6 +10,8 @@ from .data import Corpus
 from .extraction.data import Sentences
 from .settings import EXTRACTOR_NAMES, Settings
 
+# Raise it when the same settings come to train other weights, so that no run is resumed across the change.
+_METHOD = 2
 # Settings that leave the weights alone. The data counts by its content, wherever it lies.
 _INCIDENTAL = (
     "train_file",
@@ -91,7 +93,8 @@ def model_identity(name: str) -> str:
 
 def arguments_identity(args: Any) -> dict[str, Any]:
     stock = args.to_dict()
-    return {name: stock[name] for name in _DECISIVE} | {"processes": args.world_size, "precision": args.precision}
+    own = {"processes": args.world_size, "precision": args.precision, "klue-re's training method": _METHOD}
+    return {name: stock[name] for name in _DECISIVE} | own
 
 
 def data_facts(settings: Settings, corpus: Corpus) -> dict[str, Any]:
@@ -122,7 +125,8 @@ def summarize(settings: Settings, args: Any, corpus: Corpus, model: Any, tokeniz
     }
 
 
-def summarize_extractor(settings: Settings, args: Any, sentences: Sentences) -> dict[str, Any]:
+def summarize_extractor(settings: Settings, args: Any, sentences: Sentences, model: Any) -> dict[str, Any]:
+    settings = replace(settings, negatives_per_positive=getattr(model.config, "negatives_per_positive", None))
     origin = "held out of the training data" if sentences.held_out else "of validation data"
     return {
         "train_rows": len(sentences.train),

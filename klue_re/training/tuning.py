@@ -17,6 +17,7 @@ from ..loading import load_pretrained
 from .assembly import assemble, needs_types
 from .data import load_corpus
 from .run import build_trainer
+from .run_folder import differences
 from .settings import Settings
 from .summary import identity
 from .trainer import Diverged
@@ -97,9 +98,7 @@ def _open_study(log: Path, run: dict[str, Any], args: Any) -> tuple[dict[str, An
     direction = "maximize" if args.greater_is_better else "minimize"
     options: dict[str, Any] = {"storage": storage, "study_name": "tune", "direction": direction, "load_if_exists": True}
     study = optuna.create_study(**options)
-    if changed := [name for name, value in study.user_attrs.get("run", run).items() if run.get(name) != value]:
-        raise InputError(
-            f"{log.parent} holds a study that differs in {', '.join(changed)}: choose another --output_dir"
-        )
+    if changed := differences(study.user_attrs.get("run", run), run):
+        raise InputError(f"{log.parent} holds a study that differs in {changed}: choose another --output_dir")
     study.set_user_attr("run", run)
     return options, study

@@ -9,7 +9,7 @@ import torch
 from transformers import set_seed
 
 from data_scripts.errors import as_input_error
-from modeling_klue_re import Extractor, MajaModel
+from modeling_klue_re import EXTRACTORS, Extractor, MajaModel
 from modeling_klue_re.batching import WINDOW
 from modeling_klue_re.bmewov import decode, encode
 from modeling_klue_re.sentences import Sentence
@@ -33,7 +33,8 @@ def train_extractor(settings: Settings, args: Any) -> dict[str, float]:
     check_apart(Path(args.output_dir), [settings.model_name_or_path])
     start, start_tokenizer = load_pretrained(settings.model_name_or_path)
     tokenizer = word_tokenizer(settings, start, start_tokenizer)
-    language = settings.language or getattr(start.config, "language", "en")
+    default_language = EXTRACTORS[settings.architecture or ""].config_class.default_language
+    language = settings.language or getattr(start.config, "language", default_language)
     sentences = load_sentences(settings, tokenizer, language)
     folder = RunFolder(Path(args.output_dir), identity(settings, args, sentences))
 
@@ -41,7 +42,7 @@ def train_extractor(settings: Settings, args: Any) -> dict[str, float]:
         set_seed(args.seed)
         model = assemble(settings, sentences.train, start, tokenizer, language)
         trainer = _build_trainer(model, tokenizer, settings, args, sentences)
-        return trainer.fit(folder, summarize_extractor(settings, args, sentences), SCORES)
+        return trainer.fit(folder, summarize_extractor(settings, args, sentences, model), SCORES)
 
     tidy = args.should_save and not settings.keep_checkpoints
     return folder.scores(fit, overwrite=settings.overwrite_output_dir, tidy=tidy)
