@@ -24,7 +24,8 @@ def test_pretraining_learns_and_yields_a_backbone(run, refusal, backbone, train_
 @pytest.mark.parametrize("name", BACKBONES)
 def test_every_backbone_pretrains(run, backbone, tmp_path, name):
     flags = ["--train_file", TRAIN, "--model_name_or_path", backbone(name), "--output_dir", tmp_path, "--max_steps", 1]
-    assert math.isfinite(json.loads(run("pretrain", *flags, "--learning_rate", 0).out)["loss"])
+    guessing = math.log(AutoConfig.from_pretrained(backbone(name)).vocab_size)
+    assert guessing / 2 < json.loads(run("pretrain", *flags, "--learning_rate", 0).out)["loss"] < guessing + 0.5
     # A new head knows the tokens' frequencies before any learning.
     sentences = list({row["sentence"] for row in read_records(TRAIN)})
     counts = Counter(chain(*AutoTokenizer.from_pretrained(tmp_path)(sentences, add_special_tokens=False).input_ids))
