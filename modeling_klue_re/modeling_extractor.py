@@ -28,6 +28,7 @@ class Extractor(EncoderModel):
     config_class: type[ExtractorConfig]
     layers_read = 1
     several_labels = True  # on one pair
+    trains_encoder = True
 
     def find_entities(self, examples: Sequence[Example], words: Tensor) -> Entities:
         raise NotImplementedError
@@ -42,6 +43,13 @@ class Extractor(EncoderModel):
 
     def prepare(self, sentences: Sequence[Sentence], tokenizer: Any) -> list[Example]:
         return tokenize(tokenizer, tokenizer.model_max_length, sentences)
+
+    def calibrate(self, examples: Sequence[Example]) -> None:
+        """Learn from the training sentences whatever needs no gradient."""
+
+    def expressible(self, length: int, entities: Sequence[list[int]]) -> list[list[int]]:
+        """What perfect layers would find of these entities, each given as its words."""
+        return list(entities)
 
     def forward(self, examples: Sequence[Example], epoch: int = 0) -> dict[str, Tensor]:
         """The training loss, for each sentence. To predict, use `annotate` or the pipeline."""

@@ -7,10 +7,11 @@ from itertools import groupby
 from typing import Any
 
 import numpy as np
+import torch
 from torch import Tensor
 from torch.nn import functional
 
-from .batching import pad
+from .batching import WINDOW, pad
 from .bmewov import TAGS, decode, encode
 from .configuration_extraction import MajaConfig
 from .maja_layers import EntityNetwork, RelationNetwork, Standardizer, Words, symbol_id
@@ -26,6 +27,7 @@ class MajaModel(Extractor):
     config: MajaConfig
     config_class = MajaConfig
     several_labels = False
+    trains_encoder = False
 
     def add_new_layers(self) -> None:
         config, width = self.config, self.config.encoder_config.hidden_size
@@ -47,6 +49,13 @@ class MajaModel(Extractor):
                 "ancestries": ancestries,
             }
         return examples
+
+    def calibrate(self, examples: Sequence[Example]) -> None:
+        sample = examples[:: -(-len(examples) // WINDOW)]
+        self.standardizer.fit(torch.cat([example.features["states"] for example in sample]))
+
+    def expressible(self, length: int, entities: Sequence[list[int]]) -> list[list[int]]:
+        return decode(encode(length, entities))
 
     def loss(self, examples: Sequence[Example], words: Tensor, epoch: int) -> Tensor:
         """The two networks share no weight, so the sum of their losses trains each as if alone."""

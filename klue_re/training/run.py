@@ -1,7 +1,6 @@
 """One training run, from settings to a saved model."""
 
 import logging
-from math import ceil
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +21,6 @@ from .trainer import RelationTrainer
 logger = logging.getLogger(__name__)
 
 SCORES = ("micro_f1", "auprc", "accuracy")
-_FEW_STEPS = 50
 
 
 def train(settings: Settings, args: Any, corpus: Corpus | None = None, *, reuse: bool = False) -> dict[str, float]:
@@ -61,10 +59,6 @@ def build_trainer(
     except (ValueError, RuntimeError) as error:  # too short a --max_length, or a --report_to that is not installed
         raise InputError(str(error)) from None
     logger.info(f"Training on {len(train):,} rows with {len(corpus.labels)} labels; validating on {len(validation):,}.")
-    epoch_steps = ceil(len(train) / (args.train_batch_size * args.gradient_accumulation_steps * args.world_size))
-    if args.max_steps <= 0 and (steps := ceil(epoch_steps * args.num_train_epochs)) < _FEW_STEPS:
-        advice = f"try --num_train_epochs {ceil(2 * _FEW_STEPS / epoch_steps)}"
-        logger.warning(f"warning: that makes only {steps} steps, which is seldom enough to learn from: {advice}")
     limit = tokenizer.model_max_length
     if cut := int((train.lengths >= limit).sum()):
         logger.info(f"{cut:,} training rows reach {limit} tokens, and are cut around the entities.")

@@ -5,13 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import torch
 from transformers import set_seed
 
 from data_scripts.errors import as_input_error
-from modeling_klue_re import EXTRACTORS, Extractor, MajaModel
+from modeling_klue_re import EXTRACTORS, Extractor
 from modeling_klue_re.batching import WINDOW
-from modeling_klue_re.bmewov import decode, encode
 from modeling_klue_re.sentences import Sentence
 from modeling_klue_re.words import Example
 
@@ -54,12 +52,10 @@ def _build_trainer(
     model.precision = args.precision
     model.to(args.device).eval()
     # Word embeddings stay as they are even in `joint`: the few that training meets would drift from all the others.
-    (model.encoder if isinstance(model, MajaModel) else model.encoder.get_input_embeddings()).requires_grad_(False)
+    (model.encoder.get_input_embeddings() if model.trains_encoder else model.encoder).requires_grad_(False)
     with as_input_error():
         train, validation = (_prepare(model, tokenizer, part) for part in (data.train, data.validation))
-    if isinstance(model, MajaModel):
-        sample = train[:: -(-len(train) // WINDOW)]
-        model.standardizer.fit(torch.cat([example.features["states"] for example in sample]))
+    model.calibrate(train)
     logger.info(f"Training on {len(train):,} sentences; validating on {len(validation):,}.")
     logger.info(f"{_reachable_share(model, train):.2%} of the training entities are ones that this model can express.")
     return ExtractorTrainer(model, tokenizer, settings, args, train, validation)
@@ -70,18 +66,18 @@ def _prepare(model: Extractor, tokenizer: Any, sentences: Sequence[Sentence]) ->
     size = WINDOW // 4
     for first in progress(range(0, len(sentences), size), "preparing", unit="batches"):
         examples += model.prepare(sentences[first : first + size], tokenizer)
-        if isinstance(model, MajaModel):
+        if not model.trains_encoder:
             model.keep_states(examples[first:])
     return examples
 
 
 def _reachable_share(model: Extractor, examples: Sequence[Example]) -> float:
-    """An entity must start and end with a word, and for `maja` come back out of its tags."""
+    """An entity must start and end with a word, and be one that the model can express."""
     reached: list[bool] = []
     for example in examples:
         entities = example.sentence.entities
         words = [example.word_numbers(entity.spans) for entity in entities]
-        decoded = decode(encode(len(example.words), words)) if isinstance(model, MajaModel) else words
+        decoded = model.expressible(len(example.words), words)
         for entity, own in zip(entities, words, strict=True):
             reached.append(
                 own in decoded and example.character_spans(example.word_ranges(entity.spans)) == entity.spans
