@@ -78,7 +78,7 @@ def test_joint_finds_an_entity_inside_another(run, train_flags, tmp_path):
         "T1\tVirus 3 19\tvirus del herpes\nT2\tMal 13 19\therpes\nT3\tVirus 24 38\tvirus del asma\nT4\tMal 34 38\tasma"
     )
     pair = write_brat(tmp_path / "nested", text, lines)
-    flags = "--architecture joint --num_train_epochs 60 --mask_share 0".split()  # noqa: SIM905
+    flags = "--architecture joint --num_train_epochs 60 --mask_share 0 --substitute_share 0".split()  # noqa: SIM905
     assert json.loads(run(*train_flags, *flags, "--train_file", pair, "--validation_file", pair).out)["entity_f1"] == 1
 
 

@@ -10,7 +10,7 @@ from data_scripts.labels import NO_RELATION
 SMALL_BACKBONE = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 EXTRACTOR_NAMES = ("joint", "maja")
 
-_JOINT_ONLY = ("mask_share",)
+_JOINT_ONLY = ("mask_share", "substitute_share", "reverse_share")
 _MAJA_ONLY = ("parser", "negatives_per_positive")
 _EXTRACTORS_ONLY = (*_JOINT_ONLY, *_MAJA_ONLY, "language")
 _CLASSIFIERS_ONLY = (
@@ -68,6 +68,8 @@ class Settings:
     early_stopping_patience: int | None = _flag(None, "stop after this many evaluations without a better score")
 
     mask_share: float | None = _flag(None, "joint: the share of tokens that training hides")
+    substitute_share: float | None = _flag(None, "joint: the share of tokens that training swaps for similar ones")
+    reverse_share: float | None = _flag(None, "joint: the share of sentences whose phrases training turns round")
     language: str | None = _flag(None, "joint and maja: a code such as es, for splitting sentences")
     parser: str | None = _flag(None, "maja: a spaCy model (default: es_core_news_md)")
     negatives_per_positive: int | None = _flag(
@@ -120,7 +122,7 @@ class Settings:
             raise InputError("there is nothing to train on: give --train_file, --dataset_name or a recipe")
         if not 0 < self.validation_share < 1:
             raise InputError("--validation_share must be between 0 and 1: a run needs rows to be scored on")
-        for name in ("head_dropout", "attention_dropout", "mask_share", "head_learning_rate"):
+        for name in ("head_dropout", "attention_dropout", *_JOINT_ONLY, "head_learning_rate"):
             if not 0 <= (getattr(self, name) or 0) < 1:
                 raise InputError(f"--{name} must be at least 0 and below 1")
         if self.num_folds is not None and self.num_folds < 2:

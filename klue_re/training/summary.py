@@ -65,6 +65,8 @@ _ON_CARD = (
     "learning_rate",
     "head_learning_rate",
     "mask_share",
+    "substitute_share",
+    "reverse_share",
     "negatives_per_positive",
     "lr_scheduler_type",
     "warmup_steps",

@@ -1,11 +1,9 @@
 """The stock `Trainer`, set up for extractors."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import torch
 from transformers.trainer_utils import EvalLoopOutput
 
 from data_scripts import InputError
@@ -14,6 +12,7 @@ from modeling_klue_re.words import Example
 
 from ..head_trainer import DIVERGED, HeadTrainer
 from ..settings import Settings
+from .noise import Noise
 from .validation import Validation
 
 
@@ -35,7 +34,7 @@ class ExtractorTrainer(HeadTrainer):
         args.remove_unused_columns = False
         args.ddp_find_unused_parameters = True  # a batch may have no pair, attribute or discontinuous entity
         self.validation = Validation(validation, model)
-        self.mask_id = tokenizer.mask_token_id
+        self.noise = Noise(settings, model, tokenizer, train)
         super().__init__(
             settings,
             model,
@@ -47,10 +46,7 @@ class ExtractorTrainer(HeadTrainer):
         )
 
     def compute_loss(self, model: Any, inputs: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
-        examples = inputs["examples"]
-        if (share := self.settings.mask_share) and self.mask_id is not None:
-            examples = [replace(example, ids=self._masked(example.ids, share)) for example in examples]
-        loss = model(examples, int(self.state.epoch or 0))["loss"]
+        loss = model(list(map(self.noise, inputs["examples"])), int(self.state.epoch or 0))["loss"]
         if loss.isnan().any():
             raise InputError(DIVERGED)
         return loss
@@ -64,10 +60,6 @@ class ExtractorTrainer(HeadTrainer):
 
     def _metrics(self) -> dict[str, float]:
         return {f"eval_{name}": score for name, score in self.validation.scores().items()}
-
-    def _masked(self, ids: list[int], share: float) -> list[int]:
-        hidden = (torch.rand(len(ids) - 2) < share).tolist()
-        return [ids[0], *(self.mask_id if hide else one for one, hide in zip(ids[1:], hidden, strict=False)), ids[-1]]
 
 
 def _collate(examples: list[Example]) -> dict[str, Any]:
