@@ -1,3 +1,3 @@
 """The work around a model: training, prediction, scoring, publishing and the command line."""
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"

@@ -68,12 +68,22 @@ def test_flags_override_a_recipe(tmp_path):
     assert parse([])[0].dataset_name == "sample"
 
 
+def test_of_equal_checkpoints_the_last_is_kept(run, train_flags, tmp_path):
+    rates = "--learning_rate", 1e-7, "--head_learning_rate", 1e-7  # too low to change a label
+    run(*train_flags, *rates, "--num_train_epochs", 3, "--keep_checkpoints")
+    folder = tmp_path / "model"
+    history = evaluations(folder)
+    assert len({entry["eval_micro_f1"] for entry in history}) == 1
+    last = folder / f"checkpoint-{history[-1]['step']}"
+    assert (folder / "model.safetensors").read_bytes() == (last / "model.safetensors").read_bytes()
+
+
 @pytest.mark.parametrize(("criterion", "best"), [("f1", max), ("auprc", max), ("accuracy", max), ("loss", min)])
 def test_the_best_checkpoint_is_kept(run, train_flags, tmp_path, criterion, best):
     flags = ["--num_train_epochs", 3, "--eval_steps", 3, "--learning_rate", 0.03, "--lr_scheduler_type", "constant"]
     run(*train_flags, *flags, "--metric_for_best_model", criterion, "--keep_checkpoints")
     key = "eval_micro_f1" if criterion == "f1" else f"eval_{criterion}"
-    step = best(evaluations(tmp_path / "model"), key=lambda entry: entry[key])["step"]
+    step = best(evaluations(tmp_path / "model")[::-1], key=lambda entry: entry[key])["step"]
     saved, chosen = (load_file(tmp_path / "model" / name / "model.safetensors") for name in ("", f"checkpoint-{step}"))
     torch.testing.assert_close(saved, chosen, atol=0, rtol=0)
 

@@ -57,6 +57,13 @@ class ResumableTrainer(Trainer):
         logged = (entry for entry in state.log_history if entry["step"] == step and "eval_loss" in entry)
         return next(logged, None) or self.evaluate()
 
+    def _determine_best_metric(self, metrics: dict[str, float], trial: Any) -> bool:
+        """Of equals the latest wins: a few validation rows cannot tell a half-trained model from a finished one."""
+        name = (self.args.metric_for_best_model or "").removeprefix("eval_")
+        if metrics.get(f"eval_{name}") == self.state.best_metric:
+            self.state.best_metric = None
+        return super()._determine_best_metric(metrics, trial)
+
     def _run_epoch(self, *args: Any, **kwargs: Any) -> None:
         if not self.control.should_training_stop:  # a checkpoint that was saved at the last step has nothing left to do
             super()._run_epoch(*args, **kwargs)
