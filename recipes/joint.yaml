@@ -5,8 +5,6 @@ head_learning_rate: 1e-3
 per_device_train_batch_size: 16
 num_train_epochs: 15
 head_dropout: 0.15
-mask_share: 0.1
-substitute_share: 0.15
-reverse_share: 0.4
+mask_share: 0.15
 eval_steps: 0.2
 save_steps: 0.2

@@ -49,6 +49,11 @@ class ResumableTrainer(Trainer):
         logger.info(f"Saved the model in {folder.path}.")
         return results
 
+    def get_train_dataloader(self) -> Any:
+        if not len(batches := super().get_train_dataloader()):
+            raise InputError("the training data does not fill one batch, and --dataloader_drop_last leaves nothing")
+        return batches
+
     def _final_metrics(self) -> dict[str, float]:
         """Those of the weights that the model now holds."""
         state = self.state
