@@ -156,3 +156,9 @@ def test_other_files_and_the_starting_model_are_safe(refusal, flags, backbone, t
     assert "heads.py" in refusal(*flags, "--output_dir", tmp_path)
     assert "which this command reads" in refusal(*flags, "--output_dir", backbone(), "--overwrite_output_dir")
     assert json.loads((backbone() / "config.json").read_text())["model_type"] == "roberta"
+
+
+def test_a_new_unset_setting_leaves_a_run_its_own(tmp_path):
+    RunFolder(tmp_path, {"seed": 1}).begin()
+    assert RunFolder(tmp_path, {"seed": 1, "new": None}).is_under_way()
+    assert not RunFolder(tmp_path, {"seed": 1, "new": 0.4}).is_under_way()

@@ -28,6 +28,7 @@ def read_summary(folder: Path) -> dict[str, Any]:
 
 
 def differences(identity: Mapping[str, Any], other: Mapping[str, Any]) -> str:
+    """An unset setting equals an absent one, so a new flag leaves earlier runs valid."""
     return ", ".join(sorted(key for key in {*identity, *other} if identity.get(key) != other.get(key)))
 
 
@@ -64,7 +65,7 @@ class RunFolder:
         With `reuse`, a finished run counts even under `overwrite`.
         """
         summary = read_summary(self.path)
-        finished = (self.path / "config.json").is_file() and summary.get("identity") == self.identity
+        finished = (self.path / "config.json").is_file() and self._is_own(summary.get("identity"))
         if finished and not self.is_under_way() and (reuse or not overwrite):
             logger.info(f"{self.path} already holds this run's finished model. --overwrite_output_dir trains it again.")
             return summary
@@ -118,7 +119,10 @@ class RunFolder:
             shutil.rmtree(checkpoint)
 
     def is_under_way(self) -> bool:
-        return _read_json(self.path / _UNFINISHED) == self.identity
+        return self._is_own(_read_json(self.path / _UNFINISHED))
+
+    def _is_own(self, identity: Mapping[str, Any] | None) -> bool:
+        return identity is not None and not differences(identity, self.identity)
 
     def _checkpoints(self) -> list[Path]:
         """Newest first."""
