@@ -15,6 +15,7 @@ from data_scripts import read_documents
 from klue_re.card import model_card
 from klue_re.cli import main
 from klue_re.loading import load_model
+from klue_re.training.extraction import noise
 from klue_re.training.run_folder import read_summary
 from modeling_klue_re import modeling_maja
 
@@ -78,7 +79,7 @@ def test_joint_finds_an_entity_inside_another(run, train_flags, tmp_path):
         "T1\tVirus 3 19\tvirus del herpes\nT2\tMal 13 19\therpes\nT3\tVirus 24 38\tvirus del asma\nT4\tMal 34 38\tasma"
     )
     pair = write_brat(tmp_path / "nested", text, lines)
-    flags = "--architecture joint --num_train_epochs 60 --mask_share 0 --substitute_share 0".split()  # noqa: SIM905
+    flags = "--architecture joint --num_train_epochs 60 --mask_share 0".split()  # noqa: SIM905
     assert json.loads(run(*train_flags, *flags, "--train_file", pair, "--validation_file", pair).out)["entity_f1"] == 1
 
 
@@ -208,6 +209,26 @@ def test_a_resumed_run_ends_with_the_same_weights(run, train_flags, architecture
     run(*flags, "--keep_checkpoints")
     run(*flags, "--output_dir", tmp_path / "resumed", "--resume_from_checkpoint", tmp_path / "model/checkpoint-6")
     torch.testing.assert_close(*(load_file(tmp_path / name / "model.safetensors") for name in ("model", "resumed")))
+
+
+def test_each_kind_of_noise_changes_what_is_learned(run, train_flags, gold, tmp_path):
+    flags = [*train_flags, "--architecture", "joint", "--train_file", gold, "--mask_share=0", "--num_train_epochs=4"]
+    learned = set()
+    for kind in "none", "mask", "substitute", "reverse":
+        said = run(*flags, *[f"--{kind}_share=0.4"] * (kind != "none"), "--output_dir", tmp_path / kind)
+        assert "seldom enough to learn from" in said.err
+        learned.add((tmp_path / kind / "model.safetensors").read_bytes())
+    assert len(learned) == 4
+
+
+def test_by_default_word_order_can_tell_a_relations_direction(run, train_flags, gold, monkeypatch):
+    monkeypatch.setattr(noise, "reverse_phrases", lambda sentence: pytest.fail("a sentence was turned round"))
+    run(*train_flags, "--architecture", "joint", "--train_file", gold)
+
+
+def test_maja_fits_its_standardizer(extractor):
+    model, _ = load_model(str(extractor("maja")))
+    assert all(len(values.unique()) > 1 for values in model.standardizer.buffers())
 
 
 def test_maja_keeps_its_language_when_trained_further(run, extractor, gold, train_flags, tmp_path):

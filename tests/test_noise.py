@@ -1,9 +1,9 @@
-import random
 import re
 from types import SimpleNamespace
 
 import pytest
 import torch
+from transformers import set_seed
 
 from klue_re.loading import load_model
 from klue_re.training.extraction.noise import Noise, nearest_tokens
@@ -29,6 +29,8 @@ def words(one):
         ("La [tos] [seca] de la [gripe aviar] y [más]", [(0, 1), (2, 0)], "La gripe aviar seca tos y más"),
         ("[a] [b], [c] del [d]", [(0, 1), (1, 2), (2, 3)], "b a, d c"),
         ("[Aspirin] inhibits [clotting].", [(0, 1)], "Aspirin inhibits clotting."),
+        ("[솔빛전자] [한도윤] [회장]은", [(0, 1), (1, 2)], "한도윤 솔빛전자 회장은"),
+        ("anti-[TNF] [antibody] of [mice]", [(0, 1), (1, 2)], "anti-TNF mice antibody"),
         ("Nothing here.", [], "Nothing here."),
     ],
 )
@@ -59,7 +61,7 @@ def test_each_kind_of_noise_strikes_at_its_share(extractor, kind):
     (example,) = model.prepare([sentence("La [tos] de [gripe]", (0, 1))], tokenizer)
     shares = dict.fromkeys(["mask_share", "substitute_share", "reverse_share"]) | {kind: 0.3}
     noise = Noise(SimpleNamespace(**shares), model, tokenizer, [example])
-    random.seed(0)
+    set_seed(0)
     varied = [noise(example) for _ in range(1000)]
     assert {(one.ids[0], one.ids[-1]) for one in varied} == {(example.ids[0], example.ids[-1])}
     assert sum(one.ids[-2] != example.ids[-2] for one in varied) == pytest.approx(300, abs=45)

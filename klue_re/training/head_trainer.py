@@ -38,7 +38,10 @@ class HeadTrainer(ResumableTrainer):
 
 
 class WarnOfFewSteps(TrainerCallback):
+    warned = False  # a search begins to train many times
+
     def on_train_begin(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
-        if args.max_steps <= 0 and (steps := state.max_steps) < _FEW_STEPS:
+        if args.max_steps <= 0 and (steps := state.max_steps) < _FEW_STEPS and not self.warned:
+            self.warned = True
             advice = f"try --num_train_epochs {ceil(2 * _FEW_STEPS * args.num_train_epochs / steps)}"
-            logger.warning(f"warning: that makes only {steps} steps, which is seldom enough to learn from: {advice}")
+            logger.warning(f"warning: the run has only {steps} steps, which is seldom enough to learn from: {advice}")

@@ -68,7 +68,7 @@ class Settings:
     early_stopping_patience: int | None = _flag(None, "stop after this many evaluations without a better score")
 
     mask_share: float | None = _flag(None, "joint: the share of tokens that training hides")
-    substitute_share: float | None = _flag(None, "joint: the share of tokens that training swaps for similar ones")
+    substitute_share: float | None = _flag(None, "joint: the share of tokens that training swaps for related ones")
     reverse_share: float | None = _flag(None, "joint: the share of sentences whose phrases training turns round")
     language: str | None = _flag(None, "joint and maja: a code such as es, for splitting sentences")
     parser: str | None = _flag(None, "maja: a spaCy model (default: es_core_news_md)")

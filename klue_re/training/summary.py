@@ -147,6 +147,7 @@ def _on_card(settings: Settings, args: Any) -> dict[str, Any]:
         "num_train_epochs": args.max_steps > 0,
         **dict.fromkeys(("teacher_weight", "teacher_temperature"), not settings.teacher),
         "label_smoothing_factor": settings.architecture in EXTRACTOR_NAMES,
+        **{name: not given[name] for name in ("substitute_share", "reverse_share")},
         **dict.fromkeys(settings.inapplicable(), True),
     }
     batch_size = args.train_batch_size * args.gradient_accumulation_steps * args.world_size

@@ -21,7 +21,7 @@ _TOKENS_AT_ONCE = 256
 
 
 class Noise:
-    """It draws from the global generator, whose state a checkpoint holds."""
+    """It draws from the global generators, whose state a checkpoint holds."""
 
     def __init__(self, settings: Settings, model: Extractor, tokenizer: Any, train: Sequence[Example]) -> None:
         self.model, self.tokenizer = model, tokenizer
@@ -39,17 +39,18 @@ class Noise:
         if random() < self.reverse_share:
             (example,) = self.model.prepare([reverse_phrases(example.sentence)], self.tokenizer)
         opening, *tokens, closing = example.ids
-        return replace(example, ids=[opening, *map(self._token, tokens), closing])
+        tokens = list(map(self._substituted, tokens))
+        if self.mask_share:
+            tokens = torch.tensor(tokens).masked_fill(torch.rand(len(tokens)) < self.mask_share, self.mask_id).tolist()
+        return replace(example, ids=[opening, *tokens, closing])
 
-    def _token(self, token: int) -> int:
-        if random() < self.mask_share:
-            return self.mask_id
+    def _substituted(self, token: int) -> int:
         return choice(self.substitutes.get(token, [token])) if random() < self.substitute_share else token
 
 
 @torch.no_grad()
 def nearest_tokens(table: Tensor, tokens: Sequence[int], special: Sequence[int]) -> dict[int, list[int]]:
-    """By the angle of their embeddings. Those are mostly a word's other forms, its synonyms and its translations."""
+    """By the angle of their embeddings. Those are a word's other forms, translations, synonyms and opposites."""
     table = functional.normalize(table - table.mean(0))
     nearest: list[list[int]] = []
     for some in progress(torch.tensor(tokens).split(_TOKENS_AT_ONCE), "finding substitutes", unit="batches"):

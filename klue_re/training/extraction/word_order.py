@@ -1,4 +1,4 @@
-"""Turns a sentence's phrases round, so that a model learns relations from meaning rather than from word order."""
+"""Turns a sentence's phrases round, for languages of another word order. It assumes that meaning tells direction."""
 
 import re
 from collections.abc import Sequence
@@ -9,6 +9,7 @@ from modeling_klue_re.sentences import Sentence
 
 # A space, or the "of" that a compound leaves out: "production of insulin" is "insulin production".
 _LINK = re.compile(r" (?:of |of the |del? |de l[ao]s? )?")
+_AFFIX = re.compile(r"[\w-]")
 
 
 def reverse_phrases(sentence: Sentence) -> Sentence:
@@ -28,16 +29,20 @@ def reverse_phrases(sentence: Sentence) -> Sentence:
 
 
 def _phrases(sentence: Sentence, order: Sequence[int]) -> list[list[int]]:
-    """An entity continues a phrase if just a link lies between them, and it is related to one of its entities."""
+    """An entity continues a phrase if just a link lies between them, and it is related to one of its entities.
+
+    One that is only a part of a word stays where it is, with the rest of that word.
+    """
     related = {frozenset((relation.subject, relation.object)) for relation in sentence.relations}
     phrases: list[list[int]] = []
-    previous_end = 0
+    text, open_end = sentence.text, None
     for number in order:
         start, end = sentence.entities[number].spans[0]
-        is_linked = phrases and _LINK.fullmatch(sentence.text, previous_end, start)
+        is_whole = not _AFFIX.search(text[start - 1 : start] + text[end : end + 1])
+        is_linked = is_whole and open_end and _LINK.fullmatch(text, open_end, start)
         if is_linked and any(frozenset((other, number)) in related for other in phrases[-1]):
             phrases[-1].append(number)
         else:
             phrases.append([number])
-        previous_end = end
+        open_end = end if is_whole else None
     return phrases
