@@ -64,8 +64,7 @@ class ResumableTrainer(Trainer):
 
     def _determine_best_metric(self, metrics: dict[str, float], trial: Any) -> bool:
         """Of equals the latest wins: a few validation rows cannot tell a half-trained model from a finished one."""
-        name = (self.args.metric_for_best_model or "").removeprefix("eval_")
-        if metrics.get(f"eval_{name}") == self.state.best_metric:
+        if metrics.get(f"eval_{self.args.metric_for_best_model}") == self.state.best_metric:
             self.state.best_metric = None
         return super()._determine_best_metric(metrics, trial)
 
