@@ -15,7 +15,7 @@ from klue_re import prediction
 from klue_re.cli import main
 from modeling_klue_re import MajaModel
 from modeling_klue_re.batching import pad, token_batches, token_budget
-from modeling_klue_re.parsing import load_parser
+from modeling_klue_re.maja_parsing import load_parser
 
 from .job import Job
 from .race import Lap, measure, print_table, race, timed

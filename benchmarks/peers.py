@@ -13,8 +13,8 @@ from data_scripts import Record
 from data_scripts.klue_labels import KLUE_ORDER
 from klue_re.loading import has_accelerator
 from klue_re.onnx_model import import_onnx_runtime
-from modeling_klue_re.markers import STYLES
-from modeling_klue_re.precision import has_native_bf16
+from modeling_klue_re.encoder_precision import has_native_bf16
+from modeling_klue_re.pair_markers import STYLES
 
 from .job import MARKER_STYLE, Job
 

@@ -16,7 +16,7 @@ from klue_re import prediction
 from klue_re.cli import main
 from klue_re.loading import has_accelerator
 from modeling_klue_re.batching import token_batches
-from modeling_klue_re.precision import has_native_bf16
+from modeling_klue_re.encoder_precision import has_native_bf16
 
 from . import peers
 from .job import Job

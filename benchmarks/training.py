@@ -21,7 +21,7 @@ from klue_re.cli import main
 from klue_re.loading import has_accelerator
 from klue_re.training.batches import Examples, StepSampler
 from modeling_klue_re import RelationTokenizer
-from modeling_klue_re.precision import has_native_bf16
+from modeling_klue_re.encoder_precision import has_native_bf16
 
 from .job import MARKER_STYLE, Job
 from .race import Lap, race

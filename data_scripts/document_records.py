@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import permutations
 from typing import Any
 
-from modeling_klue_re.sentences import pair_record, split_document
+from modeling_klue_re.text_sentences import pair_record, split_document
 
 from .documents import Document
 from .errors import as_input_error

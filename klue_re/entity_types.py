@@ -14,8 +14,8 @@ from data_scripts.reader import Table
 from data_scripts.tables import object_rows
 from modeling_klue_re import Extractor
 from modeling_klue_re.batching import WINDOW
-from modeling_klue_re.entity_tagger import OUTSIDE, EntityTagger
-from modeling_klue_re.sentences import Sentence
+from modeling_klue_re.extraction_tagger import OUTSIDE, EntityTagger
+from modeling_klue_re.text_sentences import Sentence
 
 from .loading import plain_errors
 from .progress import progress

@@ -15,7 +15,7 @@ from torch import Tensor, nn
 from data_scripts import InputError, ReadOptions, Record, read_records
 from data_scripts.named_datasets import SAMPLE
 from modeling_klue_re import PairClassifier, PairTokenizer
-from modeling_klue_re.pairs import check_types
+from modeling_klue_re.pair_input import check_types
 
 from .loading import load_classifier
 from .onnx_model import ONNX_FILE, import_onnx_runtime, is_exported

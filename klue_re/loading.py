@@ -21,7 +21,7 @@ from modeling_klue_re import (
     PairTokenizer,
     RelationTokenizer,
 )
-from modeling_klue_re.entity_tagger import WrongTypes
+from modeling_klue_re.extraction_tagger import WrongTypes
 
 from .onnx_model import OnnxClassifier, is_exported
 

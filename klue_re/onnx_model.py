@@ -9,7 +9,7 @@ from torch import Tensor
 
 from data_scripts import InputError
 from modeling_klue_re import ClassifierConfig, PairClassifier
-from modeling_klue_re.modeling_classifier import Output
+from modeling_klue_re.pair_classifier import Output
 
 ONNX_FILE = "model.onnx"
 

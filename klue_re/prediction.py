@@ -11,8 +11,8 @@ from accelerate.utils import reduce
 from data_scripts import InputError, Record
 from modeling_klue_re import EncoderModel, PairClassifier, PairTokenizer
 from modeling_klue_re.batching import WINDOW
-from modeling_klue_re.packed_encoder import is_bert_shaped
-from modeling_klue_re.pairs import check_types
+from modeling_klue_re.encoder_packed import is_bert_shaped
+from modeling_klue_re.pair_input import check_types
 
 from .loading import has_accelerator, load_classifier, load_model
 from .onnx_model import is_exported

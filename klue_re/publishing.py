@@ -7,7 +7,7 @@ from huggingface_hub.errors import HfHubHTTPError
 
 import modeling_klue_re
 from data_scripts import InputError
-from modeling_klue_re.tokenization_ensemble import MEMBERS_FILE
+from modeling_klue_re.ensemble_tokenizer import MEMBERS_FILE
 
 from .card import model_card
 from .loading import load_model

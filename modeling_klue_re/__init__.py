@@ -4,9 +4,17 @@ import transformers
 from transformers import AutoConfig, AutoModel, AutoTokenizer, PreTrainedTokenizerFast
 from transformers.pipelines import PIPELINE_REGISTRY
 
-from .configuration_base import BaseConfig
-from .configuration_extraction import ExtractorConfig, JointConfig, MajaConfig
-from .configuration_relation import (
+from .base_config import BaseConfig
+from .base_model import EXTRACTION_TASK, BaseModel, EncoderModel
+from .ensemble_model import EnsembleModel
+from .ensemble_tokenizer import EnsembleTokenizer
+from .extraction_config import ExtractorConfig, JointConfig, MajaConfig
+from .extraction_model import Extractor
+from .extraction_pipeline import ExtractionPipeline
+from .joint_model import JointModel
+from .maja_model import MajaModel
+from .pair_classifier import PairClassifier
+from .pair_config import (
     ClassifierConfig,
     ConcatConfig,
     EnsembleConfig,
@@ -15,18 +23,10 @@ from .configuration_relation import (
     RecentConfig,
     RelationConfig,
 )
-from .heads import ARCHITECTURES, ConcatModel, EntityFirstModel, RBertModel, RecentModel
-from .modeling_base import EXTRACTION_TASK, BaseModel, EncoderModel
-from .modeling_classifier import PairClassifier
-from .modeling_ensemble import EnsembleModel
-from .modeling_extractor import Extractor
-from .modeling_joint import JointModel
-from .modeling_maja import MajaModel
-from .modeling_relation import RelationModel
-from .pipeline_extraction import ExtractionPipeline
-from .tokenization_ensemble import EnsembleTokenizer
-from .tokenization_pairs import PairTokenizer
-from .tokenization_relation import RelationTokenizer
+from .pair_heads import ARCHITECTURES, ConcatModel, EntityFirstModel, RBertModel, RecentModel
+from .pair_model import RelationModel
+from .pair_tokenizer import RelationTokenizer
+from .pair_tokenizer_base import PairTokenizer
 
 EXTRACTORS: dict[str, type[Extractor]] = {"joint": JointModel, "maja": MajaModel}
 

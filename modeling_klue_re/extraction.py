@@ -7,10 +7,10 @@ from itertools import islice, permutations
 from typing import Any
 
 from .batching import WINDOW
-from .entity_tagger import EntityTagger
-from .pairs import check_type
-from .sentences import Relation, Sentence, join_sentences, pair_record, split_document
-from .words import too_long
+from .extraction_tagger import EntityTagger
+from .pair_input import check_type
+from .text_sentences import Relation, Sentence, join_sentences, pair_record, split_document
+from .text_words import too_long
 
 
 class Extraction:

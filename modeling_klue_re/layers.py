@@ -2,7 +2,7 @@
 
 from torch import Tensor, nn
 
-from .kernels import dropout
+from .encoder_kernels import dropout
 
 
 class Dropout(nn.Dropout):

@@ -7,10 +7,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import PackedSequence, pack_padded_sequence, pad_packed_sequence
 
-from .bmewov import TAGS
-from .crf import CRF
 from .layers import Dropout, rare_labels
-from .tree_lstm import TreeLSTM
+from .maja_crf import CRF
+from .maja_tags import TAGS
+from .maja_tree_lstm import TreeLSTM
 
 # Letters and the parser's labels are hashed into this many rows, so that any language works without a vocabulary.
 _SYMBOLS = 1021

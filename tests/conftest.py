@@ -66,7 +66,7 @@ def extractor(tmp_path_factory, backbone):
         flags += " --mask_share 0 --learning_rate 2e-3 --head_learning_rate 2e-3 --num_train_epochs 25" * (
             architecture == "joint"
         )
-        with patch("modeling_klue_re.modeling_maja.load_parser", documents.given_parser):
+        with patch("modeling_klue_re.maja_model.load_parser", documents.given_parser):
             main(["train", *flags.split(), "--per_device_train_batch_size=8"])
         return place / "model"
 

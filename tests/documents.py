@@ -3,7 +3,7 @@
 import random
 import re
 
-from modeling_klue_re.parsing import Parse
+from modeling_klue_re.maja_parsing import Parse
 
 ILLS = ["asma", "gripe", "tos", "fiebre", "dolor agudo", "anemia", "presión alta", "sarampión"]
 ORGANS = ["pulmón", "hígado", "piel", "sangre", "corazón"]

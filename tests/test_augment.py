@@ -11,7 +11,7 @@ from klue_re.augmentation.translation import Similarity, Translator, back_transl
 from klue_re.augmentation.words import OPERATIONS, WordEditor, synonym_table
 from klue_re.training.run_folder import read_summary
 from klue_re.training.splits import hold_out
-from modeling_klue_re.pairs import parse_pair
+from modeling_klue_re.pair_input import parse_pair
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import pytest
 from tiny import VALIDATION
 
 from klue_re import exporting
-from modeling_klue_re import modeling_relation
+from modeling_klue_re import pair_model
 
 
 def predictions(run, model, *flags):
@@ -43,11 +43,11 @@ def test_every_head_exports_within_an_ensemble(run, train_flags, backbone, tmp_p
 
 @pytest.mark.parametrize("flags", [[], ["--int8"]])
 def test_an_export_that_disagrees_is_not_left(refusal, trained, tmp_path, monkeypatch, flags):
-    write, mean_over = exporting._write_graph, modeling_relation.mean_over
+    write, mean_over = exporting._write_graph, pair_model.mean_over
 
     def write_wrongly(*args, **kwargs):
         with monkeypatch.context() as patch:
-            patch.setattr(modeling_relation, "mean_over", lambda *inputs: -mean_over(*inputs))
+            patch.setattr(pair_model, "mean_over", lambda *inputs: -mean_over(*inputs))
             write(*args, **kwargs)
 
     monkeypatch.setattr(exporting, "_write_graph", write_wrongly)

@@ -17,7 +17,7 @@ from klue_re.cli import main
 from klue_re.loading import load_model
 from klue_re.training.extraction import noise
 from klue_re.training.run_folder import read_summary
-from modeling_klue_re import modeling_maja
+from modeling_klue_re import maja_model
 
 SENTENCE = "La gripe afecta el hígado."
 both = pytest.mark.parametrize("architecture", ["joint", "maja"])
@@ -25,7 +25,7 @@ both = pytest.mark.parametrize("architecture", ["joint", "maja"])
 
 @pytest.fixture(autouse=True)
 def given_parses(monkeypatch):
-    monkeypatch.setattr(modeling_maja, "load_parser", given_parser)
+    monkeypatch.setattr(maja_model, "load_parser", given_parser)
 
 
 @pytest.fixture

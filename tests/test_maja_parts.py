@@ -4,11 +4,11 @@ from itertools import product
 import pytest
 import torch
 
-from modeling_klue_re.bmewov import decode, encode
-from modeling_klue_re.crf import CRF
+from modeling_klue_re.maja_crf import CRF
 from modeling_klue_re.maja_layers import symbol_id
-from modeling_klue_re.parsing import Parse, load_parser
-from modeling_klue_re.tree_lstm import TreeLSTM
+from modeling_klue_re.maja_parsing import Parse, load_parser
+from modeling_klue_re.maja_tags import decode, encode
+from modeling_klue_re.maja_tree_lstm import TreeLSTM
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from klue_re.training.assembly import assemble
 from klue_re.training.data import load_corpus
 from klue_re.training.settings import Settings
 from modeling_klue_re import ARCHITECTURES, modeling_base
-from modeling_klue_re.kernels import dropout
+from modeling_klue_re.encoder_kernels import dropout
 
 PACKED = ["bert", "klue_roberta", "xlm_roberta", "electra"]
 ROWS = [*list(read_records(VALIDATION))[:9], record(), record("Ann " + "works " * 300 + "at Acme")]

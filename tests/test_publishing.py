@@ -125,6 +125,6 @@ def test_a_published_extractor_is_whole(run, extractor, hub, tmp_path, monkeypat
     run("push", extractor("joint"), "me/model")
     for name, content in hub.files.items():
         (tmp_path / name).write_bytes(content)
-    assert "pipeline_extraction.py" in hub.files and "training_run.json" not in hub.files
+    assert "extraction_pipeline.py" in hub.files and "training_run.json" not in hub.files
     extract = pipeline("relation-extraction", model=tmp_path, trust_remote_code=True)
     assert [entity["text"] for entity in extract("La tos afecta el pulmón.")["entities"]] == ["tos", "afecta", "pulmón"]

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from modeling_klue_re.sentences import MAX_ENTITIES, Sentence, split_document
-from modeling_klue_re.words import find_words, tokenize
+from modeling_klue_re.text_sentences import MAX_ENTITIES, Sentence, split_document
+from modeling_klue_re.text_words import find_words, tokenize
 
 
 def texts(text, too_long=None, **annotations):

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from tiny import entity, record
 
 from modeling_klue_re import RelationTokenizer
-from modeling_klue_re.markers import STYLES
-from modeling_klue_re.pairs import parse_pair
+from modeling_klue_re.pair_input import parse_pair
+from modeling_klue_re.pair_markers import STYLES
 
 FAMILIES = ["wordpiece", "unigram", "bytes"]
 MARKED = "<subj:PER>Ann</subj> works at <obj:ORG>Acme</obj>."

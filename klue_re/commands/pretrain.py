@@ -30,7 +30,7 @@ def main(argv: Sequence[str], prog: str) -> None:
     texts = [row["sentence"] for path in own.train_file for row in read_records(path, options, labels="ignored")]
     texts += [line for path in own.text_file for line in read_lines(path)]
 
-    from modeling_klue_re.precision import has_native_bf16
+    from modeling_klue_re.encoder_precision import has_native_bf16
 
     from ..loading import has_accelerator
     from ..training.pretraining import pretrain

@@ -10,9 +10,9 @@ from data_scripts.cells import as_text
 from data_scripts.document_alignment import lines_of
 from data_scripts.entities import locate_entities
 from modeling_klue_re import PairClassifier
-from modeling_klue_re.entity_tagger import EntityTagger
 from modeling_klue_re.extraction import Extraction
-from modeling_klue_re.pairs import parse_pair
+from modeling_klue_re.extraction_tagger import EntityTagger
+from modeling_klue_re.pair_input import parse_pair
 
 from .drawing import draw_line, highlight_pair
 from .page import render

@@ -13,7 +13,7 @@ from data_scripts.ehealth_scoring import ehealth_totals
 from data_scripts.errors import as_input_error
 from data_scripts.scoring import Ranking
 from data_scripts.strict_scoring import KINDS, Fact, Where, facts_of, rates, tally
-from modeling_klue_re.sentences import split_document
+from modeling_klue_re.text_sentences import split_document
 
 from .drawing import draw_line
 from .page import Section, render

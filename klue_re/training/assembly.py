@@ -15,7 +15,7 @@ from modeling_klue_re import (
     RelationModel,
     RelationTokenizer,
 )
-from modeling_klue_re.markers import STYLES
+from modeling_klue_re.pair_markers import STYLES
 
 from .data import Corpus, types_of
 from .settings import Settings

@@ -11,7 +11,7 @@ from hashlib import sha256
 from data_scripts import InputError, Record, read_records
 from data_scripts.labels import check_label, default_order, resolve_negative_label, stray_spellings
 from data_scripts.named_datasets import open_dataset
-from modeling_klue_re.pairs import check_types
+from modeling_klue_re.pair_input import check_types
 
 from ..entity_types import load_tagger, with_types
 from ..progress import progress

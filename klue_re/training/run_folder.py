@@ -11,7 +11,7 @@ from zipfile import is_zipfile
 
 from data_scripts import InputError
 from data_scripts.output import whole_file
-from modeling_klue_re.tokenization_ensemble import MEMBERS_FILE
+from modeling_klue_re.ensemble_tokenizer import MEMBERS_FILE
 
 logger = logging.getLogger(__name__)
 

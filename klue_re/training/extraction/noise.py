@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from modeling_klue_re import Extractor
-from modeling_klue_re.words import Example
+from modeling_klue_re.text_words import Example
 
 from ...progress import progress
 from ..settings import Settings

@@ -8,7 +8,7 @@ from transformers.trainer_utils import EvalLoopOutput
 
 from data_scripts import InputError
 from modeling_klue_re import Extractor
-from modeling_klue_re.words import Example
+from modeling_klue_re.text_words import Example
 
 from ..head_trainer import DIVERGED, HeadTrainer
 from ..settings import Settings

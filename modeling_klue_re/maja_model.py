@@ -12,13 +12,13 @@ from torch import Tensor
 from torch.nn import functional
 
 from .batching import WINDOW, pad
-from .bmewov import TAGS, decode, encode
-from .configuration_extraction import MajaConfig
+from .extraction_config import MajaConfig
+from .extraction_model import Entities, Extractor
 from .maja_layers import EntityNetwork, RelationNetwork, Standardizer, Words, symbol_id
-from .modeling_extractor import Entities, Extractor
-from .parsing import load_parser
-from .sentences import MAX_ENTITIES, Entity, Sentence, Span
-from .words import Example, tokenize
+from .maja_parsing import load_parser
+from .maja_tags import TAGS, decode, encode
+from .text_sentences import MAX_ENTITIES, Entity, Sentence, Span
+from .text_words import Example, tokenize
 
 _LONGEST_WORD = 32
 

@@ -9,8 +9,8 @@ import torch
 from transformers import AutoModelForTokenClassification, AutoTokenizer
 
 from .batching import pad, token_batches, token_budget
-from .sentences import MAX_ENTITIES, Entity, Sentence, Span
-from .words import Example, tokenize
+from .text_sentences import MAX_ENTITIES, Entity, Sentence, Span
+from .text_words import Example, tokenize
 
 OUTSIDE = "O"
 

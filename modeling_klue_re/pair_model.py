@@ -3,11 +3,11 @@
 import torch
 from torch import Tensor, nn
 
-from .configuration_relation import RelationConfig
-from .modeling_base import EncoderModel
-from .modeling_classifier import Output, PairClassifier
+from .base_model import EncoderModel
+from .pair_classifier import Output, PairClassifier
+from .pair_config import RelationConfig
+from .pair_recurrent import Recurrent
 from .pooling import mean_over, within
-from .recurrent import Recurrent
 
 
 class RelationModel(EncoderModel, PairClassifier):

@@ -10,12 +10,12 @@ from torch import Tensor
 from torch.nn import functional
 
 from .batching import pad
-from .configuration_extraction import JointConfig
+from .extraction_config import JointConfig
+from .extraction_model import Entities, Extractor
 from .joint_layers import EntityEncoder, Mentions, PairScorer, SpanScorer
 from .layers import Dropout, rare_labels
-from .modeling_extractor import Entities, Extractor
-from .sentences import MAX_ENTITIES, Entity, Span
-from .words import Example
+from .text_sentences import MAX_ENTITIES, Entity, Span
+from .text_words import Example
 
 _ROUNDS = 2
 # Attributes are so rare that, unweighted, the other losses drown them.

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from .precision import largest_int8_weight
+from .encoder_precision import largest_int8_weight
 
 Projection = Callable[[Tensor], Tensor]
 

@@ -7,10 +7,10 @@ from typing import Any, Self
 import torch
 from torch import Tensor, nn
 
-from .configuration_relation import EnsembleConfig
-from .heads import ARCHITECTURES
-from .modeling_classifier import Output, PairClassifier
-from .modeling_relation import RelationModel
+from .pair_classifier import Output, PairClassifier
+from .pair_config import EnsembleConfig
+from .pair_heads import ARCHITECTURES
+from .pair_model import RelationModel
 
 _BY_MODEL_TYPE = {model.config_class.model_type: model for model in ARCHITECTURES.values()}
 

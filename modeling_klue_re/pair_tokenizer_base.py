@@ -5,7 +5,7 @@ from typing import Any
 
 from transformers import BatchEncoding, PreTrainedTokenizerFast
 
-from .pairs import Pair, parse_pair
+from .pair_input import Pair, parse_pair
 
 Source = str | Mapping[str, Any]
 

@@ -6,8 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import logsigmoid, pad
 
-from .configuration_relation import ConcatConfig, EntityFirstConfig, RBertConfig, RecentConfig
-from .modeling_relation import RelationModel
+from .pair_config import ConcatConfig, EntityFirstConfig, RBertConfig, RecentConfig
+from .pair_model import RelationModel
 
 # The log-probability of a relation that the types rule out. It is finite, so that losses are.
 _RULED_OUT = -30.0

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from .configuration_base import BaseConfig, EncoderConfig, inert
+from .base_config import BaseConfig, EncoderConfig, inert
 
 
 class ClassifierConfig(BaseConfig):

@@ -7,9 +7,9 @@ from weakref import WeakKeyDictionary
 import torch
 from torch import Tensor, nn
 
-from .kernels import dropout, self_attention
-from .packing import Packing, Selection
-from .projections import Projection, can_prepack, plain, prepacked, quantized
+from .encoder_kernels import dropout, self_attention
+from .encoder_packing import Packing, Selection
+from .encoder_projections import Projection, can_prepack, plain, prepacked, quantized
 
 _BERT_SHAPED = ("bert", "roberta", "xlm-roberta", "camembert", "electra")
 

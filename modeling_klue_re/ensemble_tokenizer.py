@@ -9,9 +9,9 @@ from typing import Any, Self
 from tokenizers import Tokenizer
 from tokenizers.models import WordLevel
 
-from .pairs import Pair
-from .tokenization_pairs import PairTokenizer
-from .tokenization_relation import RelationTokenizer
+from .pair_input import Pair
+from .pair_tokenizer import RelationTokenizer
+from .pair_tokenizer_base import PairTokenizer
 
 MEMBERS_FILE = "tokenizer_members.json"
 _PAD = "[PAD]"

@@ -8,12 +8,12 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
+from .base_model import EncoderModel
 from .batching import pad, token_batches, token_budget
-from .configuration_extraction import ExtractorConfig
-from .modeling_base import EncoderModel
-from .pairs import check_type
-from .sentences import Entity, Relation, Sentence
-from .words import Example, tokenize, word_means
+from .extraction_config import ExtractorConfig
+from .pair_input import check_type
+from .text_sentences import Entity, Relation, Sentence
+from .text_words import Example, tokenize, word_means
 
 _PAIRS_PER_TOKEN = 8
 

@@ -5,9 +5,9 @@ from typing import Any
 
 from transformers import Pipeline
 
-from .entity_tagger import EntityTagger
 from .extraction import Extraction
-from .sentences import Sentence, join_sentences
+from .extraction_tagger import EntityTagger
+from .text_sentences import Sentence, join_sentences
 
 Source = str | Mapping[str, Any]
 Split = tuple[Mapping[str, Any], list[Sentence]]

@@ -7,9 +7,9 @@ import torch
 from torch import Tensor, nn
 from transformers.modeling_outputs import SequenceClassifierOutput
 
+from .base_model import BaseModel
 from .batching import pad, token_batches, token_budget
-from .configuration_relation import ClassifierConfig
-from .modeling_base import BaseModel
+from .pair_config import ClassifierConfig
 
 Output = SequenceClassifierOutput | tuple[Tensor, ...]
 

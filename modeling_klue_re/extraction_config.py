@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
-from .configuration_base import EncoderConfig
+from .base_config import EncoderConfig
 
 
 class ExtractorConfig(EncoderConfig):

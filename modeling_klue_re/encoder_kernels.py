@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from .packing import Packing
+from .encoder_packing import Packing
 
 # Far inside the range of fp32 and bf16, so that gradients neither overflow nor vanish.
 _DIVISOR_LIMIT = 2.0**80

@@ -6,12 +6,12 @@ import torch
 from torch import Tensor
 from transformers import AutoModel, PreTrainedModel
 
-from .configuration_base import BaseConfig, EncoderConfig
-from .packed_encoder import covers, encode_packed, thaw
-from .precision import compute_dtype
+from .base_config import BaseConfig, EncoderConfig
+from .encoder_packed import covers, encode_packed, thaw
+from .encoder_precision import compute_dtype
 
 if TYPE_CHECKING:  # saving copies each module that is imported, even here
-    from .pipeline_extraction import ExtractionPipeline  # noqa: F401
+    from .extraction_pipeline import ExtractionPipeline  # noqa: F401
 
 EXTRACTION_TASK = "relation-extraction"
 
@@ -38,7 +38,7 @@ class BaseModel(PreTrainedModel):
 
         config = self.config
         config.auto_map = {"AutoConfig": reference(config), **dict.fromkeys(self.auto_classes, reference(self))}
-        pipeline = {"impl": "pipeline_extraction.ExtractionPipeline", "pt": ["AutoModel"]}
+        pipeline = {"impl": "extraction_pipeline.ExtractionPipeline", "pt": ["AutoModel"]}
         config.custom_pipelines = {EXTRACTION_TASK: pipeline}
         super().save_pretrained(*args, **kwargs)
 

@@ -9,10 +9,10 @@ from typing import Any, Self
 
 from transformers import PreTrainedTokenizerFast
 
-from .markers import STYLES, Style
-from .pairs import Mention, Pair, check_type
-from .tokenization_pairs import PairTokenizer
-from .truncation import Place, cut_around
+from .pair_input import Mention, Pair, check_type
+from .pair_markers import STYLES, Style
+from .pair_tokenizer_base import PairTokenizer
+from .pair_truncation import Place, cut_around
 
 PREFIXES = ("none", "pair", "question")
 _ROLES = ("subject", "object")
@@ -28,7 +28,7 @@ class RelationTokenizer(PairTokenizer):
     tokenized alone, so no token straddles a boundary and nothing in the text can pass for a marker.
 
     Args:
-        marker_style: a key of `markers.STYLES`.
+        marker_style: a key of `pair_markers.STYLES`.
         entity_types: the types that the model knows. With none, types are ignored.
         type_words: the word that stands for a type in a marker. Other types stand as their own name.
         pair_prefix: what precedes the sentence: `none`, `pair` (subject, separator, object) or `question`.
