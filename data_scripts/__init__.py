@@ -1,5 +1,6 @@
 """Files in, records or documents out, and their scores. Nothing imported here needs torch, which is slow to load."""
 
+from . import _torch_free  # noqa: F401
 from .document_reader import read_documents
 from .documents import Document
 from .errors import InputError

@@ -15,7 +15,7 @@ from data_scripts.tables import object_rows
 from modeling_klue_re import Extractor
 from modeling_klue_re.batching import WINDOW
 from modeling_klue_re.extraction_tagger import OUTSIDE, EntityTagger
-from modeling_klue_re.text_sentences import Sentence
+from modeling_klue_re.schema import Sentence
 
 from .loading import plain_errors
 from .progress import progress

@@ -2,14 +2,12 @@
 
 import os
 from collections.abc import Iterable
-from typing import Any, TypeVar
+from typing import Any
 
 from tqdm import tqdm
 
-Row = TypeVar("Row")
 
-
-def progress(rows: Iterable[Row], description: str, total: int | None = None, unit: str = "rows") -> Iterable[Row]:
+def progress[Row](rows: Iterable[Row], description: str, total: int | None = None, unit: str = "rows") -> Iterable[Row]:
     return progress_bar(description, total, unit, rows)
 
 

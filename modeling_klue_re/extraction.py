@@ -9,7 +9,8 @@ from typing import Any
 from .batching import WINDOW
 from .extraction_tagger import EntityTagger
 from .pair_input import check_type
-from .text_sentences import Relation, Sentence, join_sentences, pair_record, split_document
+from .schema import Relation, Sentence
+from .text_sentences import join_sentences, pair_record, split_document
 from .text_words import too_long
 
 

@@ -12,7 +12,7 @@ from .base_model import EncoderModel
 from .batching import pad, token_batches, token_budget
 from .extraction_config import ExtractorConfig
 from .pair_input import check_type
-from .text_sentences import Entity, Relation, Sentence
+from .schema import Entity, Relation, Sentence
 from .text_words import Example, tokenize, word_means
 
 _PAIRS_PER_TOKEN = 8

@@ -7,7 +7,8 @@ from transformers import Pipeline
 
 from .extraction import Extraction
 from .extraction_tagger import EntityTagger
-from .text_sentences import Sentence, join_sentences
+from .schema import Sentence
+from .text_sentences import join_sentences
 
 Source = str | Mapping[str, Any]
 Split = tuple[Mapping[str, Any], list[Sentence]]

@@ -9,7 +9,8 @@ import torch
 from transformers import AutoModelForTokenClassification, AutoTokenizer
 
 from .batching import pad, token_batches, token_budget
-from .text_sentences import MAX_ENTITIES, Entity, Sentence, Span
+from .schema import Entity, Sentence, Span
+from .text_sentences import MAX_ENTITIES
 from .text_words import Example, tokenize
 
 OUTSIDE = "O"

@@ -14,7 +14,8 @@ from .extraction_config import JointConfig
 from .extraction_model import Entities, Extractor
 from .joint_layers import EntityEncoder, Mentions, PairScorer, SpanScorer
 from .layers import Dropout, rare_labels
-from .text_sentences import MAX_ENTITIES, Entity, Span
+from .schema import Entity, Span
+from .text_sentences import MAX_ENTITIES
 from .text_words import Example
 
 _ROUNDS = 2

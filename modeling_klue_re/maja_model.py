@@ -17,7 +17,8 @@ from .extraction_model import Entities, Extractor
 from .maja_layers import EntityNetwork, RelationNetwork, Standardizer, Words, symbol_id
 from .maja_parsing import load_parser
 from .maja_tags import TAGS, decode, encode
-from .text_sentences import MAX_ENTITIES, Entity, Sentence, Span
+from .schema import Entity, Sentence, Span
+from .text_sentences import MAX_ENTITIES
 from .text_words import Example, tokenize
 
 _LONGEST_WORD = 32

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from .text_sentences import Span
+from .schema import Span
 
 _UNUSED = ["ner", "lemmatizer", "senter"]
 

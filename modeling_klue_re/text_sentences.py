@@ -3,9 +3,10 @@
 import re
 from bisect import bisect
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any
+
+from .schema import Entity, Relation, Sentence, Span, checked_entity, trimmed
 
 # Pairs grow with the square of this.
 MAX_ENTITIES = 200
@@ -14,41 +15,7 @@ _LINE = re.compile(r"[^\r\n]+")
 _MAY_END_A_SENTENCE = re.compile(r"[.!?…։؟।。！？]\W*\w")
 _PLAIN_ENDING = re.compile(r"\w{4}\.\s+$")
 
-Span = tuple[int, int]
 TooLong = Callable[[str], bool]
-
-
-class Entity(NamedTuple):
-    spans: tuple[Span, ...]
-    type: str
-    attributes: tuple[str, ...] = ()
-    score: float = 1.0
-
-
-class Relation(NamedTuple):
-    subject: int
-    object: int
-    label: str
-    score: float = 1.0
-    symmetric: bool = False
-
-
-@dataclass
-class Sentence:
-    """Offsets count from the sentence's start.
-
-    Attributes:
-        start: where it starts in the document.
-        given: whether its entities came with the document, or are to be found.
-        numbers: each given entity's index in the document.
-    """
-
-    text: str
-    start: int = 0
-    given: bool = False
-    entities: list[Entity] = field(default_factory=list)
-    relations: list[Relation] = field(default_factory=list)
-    numbers: list[int] = field(default_factory=list)
 
 
 def split_document(
@@ -59,7 +26,7 @@ def split_document(
     No cut goes through an entity, or between related entities on one line. A sentence that is `too_long` is halved.
     """
     text, given = document["text"], document.get("entities") is not None
-    entities = [_entity(text, entity) for entity in document.get("entities") or []]
+    entities = [checked_entity(text, entity) for entity in document.get("entities") or []]
     relations = document.get("relations") or []
     covers = [(entity.spans[0][0], entity.spans[-1][1]) for entity in entities]
     related = (covers[relation["subject"]] + covers[relation["object"]] for relation in relations)
@@ -84,7 +51,8 @@ def split_document(
         if (subject := homes.get(relation["subject"])) and (object_ := homes.get(relation["object"])):
             (home, first), (other, second) = subject, object_
             if home is other and first != second:
-                home.relations.append(Relation(first, second, relation["label"], 1.0, bool(relation.get("symmetric"))))
+                details = bool(relation.get("symmetric")), relation.get("assertion")
+                home.relations.append(Relation(first, second, relation["label"], 1.0, *details))
     return sentences
 
 
@@ -100,10 +68,12 @@ def join_sentences(document: Mapping[str, Any], sentences: Iterable[Sentence]) -
             words = " ".join(text[start:end] for start, end in spans)
             found = {"text": words, "type": entity.type, "spans": spans, "attributes": list(entity.attributes)}
             entities.append(found | {"score": entity.score})
-        for subject, object_, label, score, symmetric in sentence.relations:
+        for subject, object_, label, score, symmetric, assertion in sentence.relations:
             relation = {"subject": numbers[subject], "object": numbers[object_], "label": label, "score": score}
+            relation["assertion"] = assertion
             relations.append(relation | {"symmetric": True} if symmetric else relation)
-    return {**document, "entities": entities, "relations": relations}
+    result = {**document, "entities": entities, "relations": relations}
+    return result if document.get("entities") is None else result | {"given_entities": True}
 
 
 def pair_record(sentence: Sentence, subject: int, object_: int) -> dict[str, Any]:
@@ -117,28 +87,8 @@ def pair_record(sentence: Sentence, subject: int, object_: int) -> dict[str, Any
     return {"sentence": sentence.text, "subject_entity": mention(first), "object_entity": mention(second)}
 
 
-def _entity(text: str, entity: Mapping[str, Any]) -> Entity:
-    try:
-        spans = tuple(_trimmed(text, start, end) for start, end in sorted(entity["spans"]))
-        if spans and all(0 <= start < end for start, end in spans) and max(entity["spans"])[1] <= len(text):
-            words = " ".join(text[start:end] for start, end in spans)
-            if words.split() == (entity.get("text") or words).split():
-                return Entity(spans, entity["type"], tuple(entity.get("attributes") or ()))
-    except (AttributeError, KeyError, TypeError, ValueError):
-        pass
-    raise ValueError(
-        f"an entity needs a type, and spans in the text as [[start, end]], end exclusive: {str(entity)[:200]}"
-    )
-
-
 def _shifted(spans: Iterable[Span], by: int) -> tuple[Span, ...]:
     return tuple((start + by, end + by) for start, end in spans)
-
-
-def _trimmed(text: str, start: int, end: int) -> Span:
-    words = text[start:end].lstrip()
-    start += len(text[start:end]) - len(words)
-    return start, start + len(words.rstrip())
 
 
 def _outside(spans: Sequence[Span]) -> Callable[[int], bool]:
@@ -164,7 +114,7 @@ def _sentence_starts(text: str, language: str) -> Iterator[int]:
 
 
 def _fitting(text: str, span: Span, too_long: TooLong | None, may_cut: Callable[[int], bool]) -> Iterator[Span]:
-    start, end = _trimmed(text, *span)
+    start, end = trimmed(text, *span)
     if end - start > 1 and too_long and too_long(text[start:end]):
         middle = (start + end) // 2
         near = sorted(range(max(start + 1, middle - 200), min(end, middle + 200)), key=lambda at: abs(at - middle))

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from .batching import pad
 from .pooling import mean_over, within
-from .text_sentences import Sentence, Span
+from .schema import Sentence, Span
 
 # Where words have no space between them, or particles attach to names, an entity may end at any letter.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"

@@ -10,6 +10,8 @@ from unittest.mock import patch
 # Before any Hugging Face import: tests use no network, and leave the user's caches alone.
 _HOME = tempfile.TemporaryDirectory()
 os.environ.update(HF_HOME=_HOME.name, HF_HUB_OFFLINE="1", HF_HUB_DISABLE_TELEMETRY="1")
+if "PYTEST_XDIST_WORKER" in os.environ:  # threads that compete for a core are several times slower
+    os.environ["OMP_NUM_THREADS"] = "1"
 for _name in ("HF_TOKEN", "HF_HUB_CACHE", "HF_MODULES_CACHE", "HF_DATASETS_CACHE"):
     os.environ.pop(_name, None)
 

@@ -65,7 +65,8 @@ def given_parser(_name):
 
 
 def without_scores(document):
+    left_out = "score", "assertion"
     return {
-        key: [{name: value for name, value in item.items() if name != "score"} for item in document[key]]
+        key: [{name: value for name, value in item.items() if name not in left_out} for item in document[key]]
         for key in ("entities", "relations")
     }

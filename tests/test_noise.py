@@ -8,7 +8,7 @@ from transformers import set_seed
 from klue_re.loading import load_model
 from klue_re.training.extraction.noise import Noise, nearest_tokens
 from klue_re.training.extraction.word_order import reverse_phrases
-from modeling_klue_re.text_sentences import Entity, Relation, Sentence
+from modeling_klue_re.schema import Entity, Relation, Sentence
 
 
 def sentence(marked, *pairs):

@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from modeling_klue_re.text_sentences import MAX_ENTITIES, Sentence, split_document
+from modeling_klue_re.schema import Sentence
+from modeling_klue_re.text_sentences import MAX_ENTITIES, split_document
 from modeling_klue_re.text_words import find_words, tokenize
 
 

@@ -10,7 +10,7 @@ from transformers import PreTrainedTokenizerFast
 from data_scripts import InputError
 from modeling_klue_re import EXTRACTORS, BaseModel, Extractor
 from modeling_klue_re.pair_tokenizer import special_tokens
-from modeling_klue_re.text_sentences import Sentence
+from modeling_klue_re.schema import Sentence
 from modeling_klue_re.text_words import find_words
 
 from ..assembly import control_ids, encoder_of, longest_input, set_attention_dropout

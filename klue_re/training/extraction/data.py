@@ -11,7 +11,8 @@ from typing import Any
 from data_scripts import InputError, read_documents
 from data_scripts.document_reader import holds_documents
 from data_scripts.errors import as_input_error, suggest
-from modeling_klue_re.text_sentences import Sentence, split_document
+from modeling_klue_re.schema import Sentence
+from modeling_klue_re.text_sentences import split_document
 from modeling_klue_re.text_words import too_long
 
 from ..settings import Settings

@@ -10,7 +10,7 @@ from transformers import set_seed
 from data_scripts.errors import as_input_error
 from modeling_klue_re import EXTRACTORS, Extractor
 from modeling_klue_re.batching import WINDOW
-from modeling_klue_re.text_sentences import Sentence
+from modeling_klue_re.schema import Sentence
 from modeling_klue_re.text_words import Example
 
 from ...loading import load_pretrained

@@ -6,7 +6,8 @@ from typing import Any
 
 from data_scripts.document_scoring import document_scores
 from modeling_klue_re import Extractor
-from modeling_klue_re.text_sentences import Sentence, join_sentences
+from modeling_klue_re.schema import Sentence
+from modeling_klue_re.text_sentences import join_sentences
 from modeling_klue_re.text_words import Example
 
 from ...progress import progress

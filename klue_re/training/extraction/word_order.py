@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-from modeling_klue_re.text_sentences import Sentence
+from modeling_klue_re.schema import Sentence
 
 # A space, or the "of" that a compound leaves out: "production of insulin" is "insulin production".
 _LINK = re.compile(r" (?:of |of the |del? |de l[ao]s? )?")
