@@ -3,7 +3,7 @@
 import numpy as np
 
 from data_scripts import read_records
-from data_scripts.scoring import relation_scores
+from data_scripts.metrics.records import relation_scores
 from klue_re.prediction import Predictor
 
 from .job import Job

@@ -10,7 +10,7 @@ from unittest.mock import patch
 import torch
 
 from data_scripts import read_documents
-from data_scripts.document_alignment import TextLine, lines_of
+from data_scripts.metrics.alignment import TextLine, lines_of
 from klue_re import prediction
 from klue_re.cli import main
 from modeling_klue_re import MajaModel

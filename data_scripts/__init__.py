@@ -5,7 +5,7 @@ from .document_reader import read_documents
 from .documents import Document
 from .errors import InputError
 from .read_options import ReadOptions
-from .reader import read_records
+from .reading import read_records
 from .records import Entity, Record
 
 __all__ = ["Document", "Entity", "InputError", "ReadOptions", "Record", "read_documents", "read_records"]

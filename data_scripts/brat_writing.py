@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from itertools import count
 
-from .brat_reading import ROLES, Line
 from .documents import Document, fragments_of
+from .formats.brat.parsing import ROLES, Line
 
 
 def format_brat(document: Document) -> str:

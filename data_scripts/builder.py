@@ -9,7 +9,7 @@ from datasets import DatasetInfo, Features, GeneratorBasedBuilder, SplitGenerato
 from datasets.exceptions import DatasetGenerationError
 
 from .errors import InputError
-from .reader import ReadOptions, read_records
+from .reading import ReadOptions, read_records
 
 _TEXT, _OFFSET = Value("string"), Value("int32")
 _ENTITY = {"word": _TEXT, "start_idx": _OFFSET, "end_idx": _OFFSET, "type": _TEXT}
@@ -34,7 +34,7 @@ class RelationRecords(GeneratorBasedBuilder):
         self.files = {split: Path(path) for split, path in files.items()}
         self.options = options
         key = sha256(repr((list(self.files), options)).encode())
-        for path in (*self.files.values(), *sorted(Path(__file__).parent.glob("*.py"))):
+        for path in (*self.files.values(), *sorted(Path(__file__).parent.rglob("*.py"))):
             with path.open("rb") as file:
                 key.update(file_digest(file, "sha256").digest())
         super().__init__(config_name=key.hexdigest()[:32], **kwargs)

@@ -6,13 +6,13 @@ from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 
-from .brat_reading import parse_brat
-from .columns import RECORD_FIELDS, Columns
-from .document_rows import row_as_document
 from .documents import Document, line_starts
 from .errors import BadRows, InputError
+from .formats.brat.parsing import parse_brat
+from .formats.source import JSON_SUFFIXES, format_of, read_rows, read_text
 from .read_options import ReadOptions
-from .tables import JSON_SUFFIXES, format_of, read_rows, read_text
+from .rows.columns import RECORD_FIELDS, Columns
+from .rows.documents import row_as_document
 
 logger = logging.getLogger(__name__)
 

@@ -7,10 +7,10 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
-from .cells import as_integer, as_name
 from .errors import InputError, quote, suggest
+from .formats.source import decode
 from .klue_labels import BOOSTCAMP_ORDER, KLUE_ORDER
-from .tables import decode
+from .rows.cells import as_integer, as_name
 
 NO_RELATION = "no_relation"
 LABEL_ORDERS = {"klue": KLUE_ORDER, "boostcamp": BOOSTCAMP_ORDER}

@@ -4,10 +4,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from .columns import Columns
 from .errors import InputError
-from .reader import Table
-from .tables import Rows, object_rows, with_class_names
+from .formats.source import Rows, object_rows, with_class_names
+from .reading import Table
+from .rows.columns import Columns
 
 SAMPLE = Path(__file__).parent / "sample"
 

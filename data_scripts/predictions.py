@@ -8,12 +8,12 @@ from typing import IO, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .cells import as_name, as_text, parse_literal
-from .columns import Columns
 from .errors import BadRows, InputError, quote
+from .formats.source import read_rows
 from .labels import LABEL_ORDERS, check_label, default_order, name_label
 from .output import FORMULA, as_cells, json_line, whole_file
-from .tables import read_rows
+from .rows.cells import as_name, as_text, parse_literal
+from .rows.columns import Columns
 
 SUFFIXES = (".jsonl", ".csv")
 _PREDICTED_NAMES = ("pred_label", "predicted_label", "prediction", "predicted", "pred")

@@ -9,9 +9,9 @@ from typing import Any
 import torch
 
 from data_scripts import InputError, ReadOptions, read_records
-from data_scripts.columns import LabelUse, record_columns
-from data_scripts.reader import Table
-from data_scripts.tables import object_rows
+from data_scripts.formats.source import object_rows
+from data_scripts.reading import Table
+from data_scripts.rows.columns import LabelUse, record_columns
 from modeling_klue_re import Extractor
 from modeling_klue_re.batching import WINDOW
 from modeling_klue_re.extraction_tagger import OUTSIDE, EntityTagger

@@ -8,9 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from tiny import write_jsonl
 
-from data_scripts import InputError, read_documents, read_records, tables
-from data_scripts.brat_reading import parse_brat
+from data_scripts import InputError, read_documents, read_records
 from data_scripts.brat_writing import format_brat
+from data_scripts.formats import source
+from data_scripts.formats.brat.parsing import parse_brat
 
 TEXT = "El cáncer de pulmón y de mama no duele.\nEl asma es disnea o ahogo 😀 grave.\n"
 ANNOTATIONS = """\
@@ -187,7 +188,7 @@ def test_triples_stay_text_in_a_spreadsheet(run, tmp_path):
 def test_a_document_may_be_longer_than_a_record(run, tmp_path, monkeypatch):
     corpus = write_corpus(tmp_path / "long", 50)
     run("convert", corpus, "--output_file", tmp_path / "long.jsonl")
-    monkeypatch.setattr(tables, "MAX_ROW_LENGTH", 100)
+    monkeypatch.setattr(source, "MAX_ROW_LENGTH", 100)
     assert read_documents(tmp_path / "long.jsonl") == read_documents(corpus)
 
 

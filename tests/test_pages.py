@@ -15,8 +15,8 @@ from playwright.sync_api import expect, sync_playwright
 from sklearn.metrics import auc, precision_recall_curve
 from tiny import record, write_jsonl
 
+from data_scripts.metrics.records import Scorer
 from data_scripts.predictions import write_predictions
-from data_scripts.scoring import Scorer
 
 MARKUP = "<img src=x onerror=document.title='run'></svg>$x^$[red]"
 LABELS = ["no_relation", "소속", MARKUP]

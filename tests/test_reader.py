@@ -13,8 +13,8 @@ from openpyxl import Workbook
 from tiny import entity, record, write_jsonl
 
 from data_scripts import InputError, ReadOptions, read_records
-from data_scripts.cells import clean
 from data_scripts.labels import LABEL_ORDERS, load_label_order, name_label
+from data_scripts.rows.cells import clean
 
 CLEAN = [
     record('한도윤은 "솔빛전자"에서 일한다; 정말이다.', "한도윤", "솔빛전자", guid="a"),

@@ -10,9 +10,9 @@ from sklearn.metrics import average_precision_score, f1_score
 from tiny import read_jsonl, record, write_jsonl
 
 from data_scripts.labels import LABEL_ORDERS
+from data_scripts.metrics.records import relation_scores
 from data_scripts.predictions import read_predictions, write_predictions
 from data_scripts.relation_metric import METRIC_PATH
-from data_scripts.scoring import relation_scores
 
 LABELS = ["no_relation", "a", "b"]
 GOLD = [0, 1, 1, 0]

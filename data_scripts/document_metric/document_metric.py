@@ -7,8 +7,8 @@ from typing import Any
 import datasets
 import evaluate
 
-from data_scripts.document_rows import row_as_document
-from data_scripts.document_scoring import document_scores
+from data_scripts.metrics.documents import document_scores
+from data_scripts.rows.documents import row_as_document
 
 _INPUTS = """
 Args:

@@ -4,7 +4,7 @@ import datasets
 import evaluate
 import numpy as np
 
-from data_scripts.scoring import relation_scores
+from data_scripts.metrics.records import relation_scores
 
 _INPUTS = """
 Args:

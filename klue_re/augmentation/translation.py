@@ -9,7 +9,7 @@ import torch
 from transformers import AutoModelForSeq2SeqLM
 
 from data_scripts import InputError, Record
-from data_scripts.entities import locate_entities
+from data_scripts.rows.records import locate_entities
 
 from ..loading import load_pretrained
 

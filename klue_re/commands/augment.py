@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from data_scripts import InputError, Record, read_records
+from data_scripts.formats.source import read_lines
 from data_scripts.output import check_output, json_line, whole_file
-from data_scripts.tables import read_lines
 
 from ..augmentation import with_copies
 from ..augmentation.words import OPERATIONS, WordEditor, synonym_table

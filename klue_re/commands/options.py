@@ -7,9 +7,9 @@ from pathlib import Path
 
 from data_scripts import Document, InputError, ReadOptions
 from data_scripts.document_reader import holds_documents
-from data_scripts.document_writer import Destination
-from data_scripts.ehealth_scoring import SCENARIOS
 from data_scripts.labels import NO_RELATION, load_label_order
+from data_scripts.metrics.ehealth import SCENARIOS
+from data_scripts.writing import Destination
 
 INPUT_HELP = "a JSON, JSON Lines, Parquet, CSV, TSV, xlsx or brat .ann file, or a brat folder"
 

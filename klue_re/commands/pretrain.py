@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from data_scripts import InputError, read_records
-from data_scripts.tables import read_lines
+from data_scripts.formats.source import read_lines
 
 from ..training.settings import Settings
 from .options import add_read_options, read_options

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from data_scripts import InputError, read_documents, read_records
-from data_scripts.comparison import join_files
+from data_scripts.metrics.joining import join_files
 from data_scripts.output import check_output
 
 from .options import add_gold_and_predicted, read_options, require_extra, scores_documents

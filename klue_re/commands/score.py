@@ -8,8 +8,8 @@ from argparse import ArgumentParser
 from collections.abc import Sequence
 
 from data_scripts import read_documents
-from data_scripts.comparison import join_files
-from data_scripts.document_scoring import document_scores
+from data_scripts.metrics.documents import document_scores
+from data_scripts.metrics.joining import join_files
 
 from .options import add_gold_and_predicted, read_options, scores_documents
 

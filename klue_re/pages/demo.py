@@ -6,9 +6,9 @@ from typing import Any
 
 from markupsafe import Markup
 
-from data_scripts.cells import as_text
-from data_scripts.document_alignment import lines_of
-from data_scripts.entities import locate_entities
+from data_scripts.metrics.alignment import lines_of
+from data_scripts.rows.cells import as_text
+from data_scripts.rows.records import locate_entities
 from modeling_klue_re import PairClassifier
 from modeling_klue_re.extraction import Extraction
 from modeling_klue_re.extraction_tagger import EntityTagger

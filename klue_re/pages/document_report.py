@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from data_scripts import Document
-from data_scripts.document_alignment import LinePair, align
-from data_scripts.ehealth_scoring import ehealth_totals
 from data_scripts.errors import as_input_error
-from data_scripts.scoring import Ranking
-from data_scripts.strict_scoring import KINDS, Fact, Where, facts_of, rates, tally
+from data_scripts.metrics.alignment import LinePair, align
+from data_scripts.metrics.ehealth import ehealth_totals
+from data_scripts.metrics.records import Ranking
+from data_scripts.metrics.strict import KINDS, Fact, Where, facts_of, rates, tally
 from modeling_klue_re.text_sentences import split_document
 
 from .drawing import draw_line

@@ -8,7 +8,7 @@ from typing import Any
 from markupsafe import Markup
 
 from data_scripts import Record
-from data_scripts.document_alignment import TextLine
+from data_scripts.metrics.alignment import TextLine
 
 from .page import render
 

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from data_scripts import Record
-from data_scripts.comparison import Joined
-from data_scripts.scoring import Scorer
+from data_scripts.metrics.joining import Joined
+from data_scripts.metrics.records import Scorer
 
 from .drawing import highlight_pair
 from .page import Figure, Section, Table, render

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from data_scripts.scoring import Ranking
-from data_scripts.strict_scoring import rates
+from data_scripts.metrics.records import Ranking
+from data_scripts.metrics.strict import rates
 
 from . import plots
 from .page import Figure, Section, Table

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from data_scripts import Record
+from data_scripts.metrics.records import relation_scores
 from data_scripts.predictions import write_predictions
-from data_scripts.scoring import relation_scores
 
 from ..ensembles import build_ensemble
 from ..loading import load_pretrained

@@ -9,7 +9,7 @@ from torch.utils.data import Sampler
 from transformers import DataCollatorWithPadding, EvalPrediction
 
 from data_scripts import InputError
-from data_scripts.scoring import relation_scores
+from data_scripts.metrics.records import relation_scores
 from modeling_klue_re import RelationModel, RelationTokenizer
 
 from .adamp import AdamP

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from data_scripts.document_scoring import document_scores
+from data_scripts.metrics.documents import document_scores
 from modeling_klue_re import Extractor
 from modeling_klue_re.schema import Sentence
 from modeling_klue_re.text_sentences import join_sentences

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 
-from .cells import COMBINING, clean
+from ...rows.cells import COMBINING, clean
 
 _LETTER = re.compile(rf"(?s)\r\n|.{COMBINING}*")
 # Editors and git change line ends and compose letters after the offsets were written. JavaScript counts UTF-16 units.

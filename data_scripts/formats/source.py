@@ -17,9 +17,9 @@ from zipfile import BadZipFile
 
 import chardet
 
-from .cells import clean
-from .columns import Columns
-from .errors import InputError
+from ..errors import InputError
+from ..rows.cells import clean
+from ..rows.columns import Columns
 
 logger = logging.getLogger(__name__)
 

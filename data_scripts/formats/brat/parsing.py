@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from .cells import clean
-from .documents import Document, DocumentEntity, Relation, fragments_of, make_entity
-from .errors import BadRows, InputError, quote
+from ...documents import Document, DocumentEntity, Relation, fragments_of, make_entity
+from ...errors import BadRows, InputError, quote
+from ...rows.cells import clean
 from .offsets import countings
 
 ROLES = ["Arg1", "Arg2"]

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from .document_alignment import LinePair, TextLine
-from .documents import fragments_of
-from .strict_scoring import rates
+from ..documents import fragments_of
+from .alignment import LinePair, TextLine
+from .strict import rates
 
 # Task A is entities, and Task B relations.
 SCENARIOS = {1: "AB", 2: "A", 3: "B", 4: "AB"}

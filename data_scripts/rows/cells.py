@@ -7,7 +7,7 @@ import unicodedata
 import warnings
 from typing import Any
 
-from .errors import InputError, quote
+from ..errors import InputError, quote
 
 MAX_TEXT_LENGTH = 100_000
 MAX_BRACKETS = 100

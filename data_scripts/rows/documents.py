@@ -4,10 +4,10 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from .brat_reading import Line
+from ..documents import Document, DocumentEntity, Relation, Spans, make_entity
+from ..errors import InputError, quote
+from ..formats.brat.parsing import Line
 from .cells import as_integer, as_name, check_unicode
-from .documents import Document, DocumentEntity, Relation, Spans, make_entity
-from .errors import InputError, quote
 
 
 def row_as_document(row: Mapping[str, Any], name: str) -> Document:

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-from .document_alignment import align
-from .documents import Document
-from .ehealth_scoring import ehealth_scores
-from .strict_scoring import strict_scores
+from ..documents import Document
+from .alignment import align
+from .ehealth import ehealth_scores
+from .strict import strict_scores
 
 
 def document_scores(

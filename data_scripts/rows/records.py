@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
+from ..errors import InputError, quote
+from ..records import Entity
 from .cells import as_integer, as_name, as_text, clean, parse_literal
 from .columns import ENTITY_KEYS, Columns
-from .errors import InputError, quote
-from .records import Entity
 
 _KEYS = Columns(ENTITY_KEYS, required=[])
 

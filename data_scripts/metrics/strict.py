@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Hashable, Sequence
 from typing import Any, NamedTuple
 
-from .document_alignment import LinePair, TextLine
+from .alignment import LinePair, TextLine
 
 KINDS = ("entities", "relations", "attributes")
 

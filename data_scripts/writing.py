@@ -9,9 +9,9 @@ from .brat_writing import format_brat
 from .document_reader import beside
 from .documents import Document
 from .errors import InputError, quote
+from .formats.source import read_text
 from .ids import refuse_ids, repeated
 from .output import as_cells, check_output, json_line, whole_file
-from .tables import read_text
 
 SUFFIXES = (".jsonl", ".ann", ".csv")
 _ROLES = ("subject", "object")

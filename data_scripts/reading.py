@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from .cells import as_name, as_text, clean
-from .columns import Columns, LabelUse, record_columns
 from .document_reader import holds_documents, read_documents
-from .entities import locate_entities
 from .errors import BadRows, InputError
+from .formats.source import Rows, object_rows, read_rows
 from .labels import NeedsLabelOrder, name_label
 from .read_options import ReadOptions
 from .records import Record
-from .tables import Rows, object_rows, read_rows
+from .rows.cells import as_name, as_text, clean
+from .rows.columns import Columns, LabelUse, record_columns
+from .rows.records import locate_entities
 
 Check = Callable[[Record], None]
 
@@ -51,7 +51,7 @@ def read_records(
     if isinstance(source, Table):
         rows = source.rows(columns)
     elif holds_documents(Path(source), columns=options.columns):
-        from .document_records import as_records  # the sentence splitter lives with the models, and loads torch
+        from .rows.pairs import as_records  # the sentence splitter lives with the models, and loads torch
 
         rows = object_rows(as_records(read_documents(source, options)), record_columns({}, labels))
     else:

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, Literal
 
+from ..errors import InputError, quote, suggest
 from .cells import clean
-from .errors import InputError, quote, suggest
 
 LabelUse = Literal["required", "optional", "ignored"]
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
 
-from .cells import clean
-from .documents import Document, DocumentEntity, Relation, line_starts
-from .errors import InputError, quote
-from .ids import refuse_ids, repeated
+from ..documents import Document, DocumentEntity, Relation, line_starts
+from ..errors import InputError, quote
+from ..ids import refuse_ids, repeated
+from ..rows.cells import clean
 
 logger = logging.getLogger(__name__)
 

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .errors import InputError
-from .ids import find_rows, refuse_ids, repeated
-from .labels import NO_RELATION, check_label, resolve_negative_label, stray_spellings
-from .predictions import read_predictions
-from .reader import ReadOptions, read_records
-from .scoring import Scorer
+from ..errors import InputError
+from ..ids import find_rows, refuse_ids, repeated
+from ..labels import NO_RELATION, check_label, resolve_negative_label, stray_spellings
+from ..predictions import read_predictions
+from ..reading import ReadOptions, read_records
+from .records import Scorer
 
 
 class Joined(NamedTuple):

@@ -7,9 +7,9 @@ from typing import Any
 
 from modeling_klue_re.text_sentences import pair_record, split_document
 
-from .documents import Document
-from .errors import as_input_error
-from .labels import NO_RELATION
+from ..documents import Document
+from ..errors import as_input_error
+from ..labels import NO_RELATION
 
 
 def as_records(documents: Iterable[Document]) -> Iterator[dict[str, Any]]:
