@@ -5,6 +5,8 @@ from typing import Any
 
 from transformers import AutoConfig, PreTrainedConfig
 
+PACKAGE = "modeling_klue_re"
+IS_INSTALLED = __package__ == PACKAGE  # or else this is a checkpoint's copy of the code
 FORMAT_VERSION = 2
 
 # Through these, a downloaded config could name code to fetch and run.
@@ -20,6 +22,11 @@ class BaseConfig(PreTrainedConfig):
 
     has_no_defaults_at_init = True
 
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        # For a subclass without an `__init__`, `transformers` would generate one that skips its parent's.
+        cls.__init__ = cls.__init__  # type: ignore[method-assign]
+        super().__init_subclass__(**kwargs)
+
     def __init__(self, *, format_version: int = FORMAT_VERSION, **kwargs: Any) -> None:
         if format_version > FORMAT_VERSION:
             raise ValueError(
@@ -27,7 +34,7 @@ class BaseConfig(PreTrainedConfig):
                 "upgrade klue-re"
             )
         self.format_version = format_version
-        if __package__ == "modeling_klue_re":  # the package registers its own pipeline, which needs no trust
+        if IS_INSTALLED:  # no pipeline of the checkpoint's then runs, and none needs trust
             kwargs.pop("custom_pipelines", None)
         super().__init__(**kwargs)
 

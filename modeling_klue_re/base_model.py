@@ -1,19 +1,16 @@
 """What every model shares: saving with its code, and the encoder."""
 
-from typing import TYPE_CHECKING, Any, Self
+from pathlib import Path
+from typing import Any, ClassVar, Self
 
 import torch
 from torch import Tensor
 from transformers import AutoModel, PreTrainedModel
 
 from .base_config import BaseConfig, EncoderConfig
+from .base_own_code import is_foreign, save_class
 from .encoder_packed import covers, encode_packed, thaw
 from .encoder_precision import compute_dtype
-
-if TYPE_CHECKING:  # saving copies each module that is imported, even here
-    from .extraction_pipeline import ExtractionPipeline  # noqa: F401
-
-EXTRACTION_TASK = "relation-extraction"
 
 
 class BaseModel(PreTrainedModel):
@@ -28,23 +25,40 @@ class BaseModel(PreTrainedModel):
     config_class: type[BaseConfig]
     precision: str
     auto_classes: tuple[str, ...] = ("AutoModel",)
+    tokenizer_class: ClassVar[Any]
+    pipeline: ClassVar[tuple[str, type]]
     _supports_sdpa = True
 
-    def save_pretrained(self, *args: Any, **kwargs: Any) -> None:
+    def save_pretrained(self, save_directory: Any, *args: Any, **kwargs: Any) -> None:
         """Save under each auto class, of which `register_for_auto_class` keeps only one, and with the pipeline."""
 
-        def reference(instance: object) -> str:
-            return f"{type(instance).__module__.rpartition('.')[2]}.{type(instance).__name__}"
+        def reference(cls: type) -> str:
+            return f"{cls.__module__.rpartition('.')[2]}.{cls.__name__}"
 
-        config = self.config
-        config.auto_map = {"AutoConfig": reference(config), **dict.fromkeys(self.auto_classes, reference(self))}
-        pipeline = {"impl": "extraction_pipeline.ExtractionPipeline", "pt": ["AutoModel"]}
-        config.custom_pipelines = {EXTRACTION_TASK: pipeline}
-        super().save_pretrained(*args, **kwargs)
+        config, (task, pipeline) = self.config, self.pipeline
+        config.auto_map = dict.fromkeys(self.auto_classes, reference(type(self)))
+        config.auto_map["AutoConfig"] = reference(type(config))
+        config.custom_pipelines = {task: {"impl": reference(pipeline), "pt": ["AutoModel"]}}
+        super().save_pretrained(save_directory, *args, **kwargs)
+        for cls in filter(is_foreign, {type(part) for part in self.modules() if isinstance(part, BaseModel)}):
+            save_class(cls, Path(save_directory), entry=type(self))
 
 
 class EncoderModel(BaseModel):
-    """A backbone, and new layers on top of it."""
+    """A backbone, and new layers on top of it.
+
+    Attributes:
+        architecture: its name, which `@architecture` sets.
+        reads: `records` or `documents`.
+        flags: those training flags that apply to it and not to all. One that its config takes goes there.
+        defaults: its values for training flags.
+    """
+
+    architecture: ClassVar[str]
+    reads: ClassVar[str]
+    flags: ClassVar[frozenset[str]]
+    defaults: ClassVar[dict[str, Any]] = {}
+    trains_encoder = True
 
     config: EncoderConfig
     base_model_prefix = "encoder"

@@ -1,6 +1,6 @@
 """Batches for inference."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,13 @@ from torch import Tensor
 
 # Rows are sorted by length within a window, so that memory stays flat however long the input is.
 WINDOW = 1024
+
+
+def rows_of(collection: Any) -> Iterable[Any]:
+    """Iterating over a DataFrame, or over a dict of columns, would give the columns' names."""
+    if isinstance(collection, Mapping):
+        return (dict(zip(collection, row, strict=True)) for row in zip(*collection.values(), strict=True))
+    return collection.to_dict("records") if hasattr(collection, "iterrows") else collection
 
 
 def token_budget(device: torch.device) -> int:

@@ -7,26 +7,29 @@ from typing import Any, Self
 import torch
 from torch import Tensor, nn
 
+from .base_registry import architecture_of, register
+from .ensemble_tokenizer import EnsembleTokenizer
 from .pair_classifier import Output, PairClassifier
 from .pair_config import EnsembleConfig
-from .pair_heads import ARCHITECTURES
+from .pair_heads import RBertModel  # noqa: F401  # in a checkpoint, nothing else declares the heads
 from .pair_model import RelationModel
 
-_BY_MODEL_TYPE = {model.config_class.model_type: model for model in ARCHITECTURES.values()}
 
-
+@register
 class EnsembleModel(PairClassifier):
     """Its logits are the log of the members' weighted mean probabilities."""
 
     config: EnsembleConfig
     config_class = EnsembleConfig
+    tokenizer_class = EnsembleTokenizer
 
     def __init__(self, config: EnsembleConfig, precision: str = "auto") -> None:
         super().__init__(config)
         self.precision = precision
         self.members: Any = nn.ModuleList()
         for settings in config.members:
-            model_class = _BY_MODEL_TYPE[settings["model_type"]]
+            if not (model_class := architecture_of(settings["model_type"])):
+                raise ValueError(f"a member's model type `{settings['model_type']}` is not registered")
             member_config = model_class.config_class(**settings)
             member_config.dtype = member_config.encoder_config.dtype = config.dtype
             self.members.append(model_class(member_config))

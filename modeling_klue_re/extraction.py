@@ -13,6 +13,8 @@ from .schema import Relation, Sentence
 from .text_sentences import join_sentences, pair_record, split_document
 from .text_words import too_long
 
+type Advance = Callable[[int], object]
+
 
 class Extraction:
     """An extractor finds its own entities. A model that labels pairs needs them given, or found by a `tagger`.
@@ -29,7 +31,7 @@ class Extraction:
         self.language = language or getattr(model.config, "language", "en")
 
     def __call__(
-        self, documents: Iterable[Mapping[str, Any]], advance: Callable[[int], object] = int
+        self, documents: Iterable[Mapping[str, Any]], advance: Advance = int, threshold: float | None = None
     ) -> Iterator[dict[str, Any]]:
         """Short documents share batches, and a long one takes many. `advance` is told of the characters done."""
         waiting: list[tuple[Mapping[str, Any], list[Sentence]]] = []
@@ -37,9 +39,9 @@ class Extraction:
         for document in documents:
             waiting.append((document, self.split(document)))
             if (count := count + max(len(waiting[-1][1]), 1)) >= WINDOW:
-                yield from self._finish(waiting, advance)
+                yield from self._finish(waiting, advance, threshold)
                 waiting, count = [], 0
-        yield from self._finish(waiting, advance)
+        yield from self._finish(waiting, advance, threshold)
 
     def split(self, document: Mapping[str, Any]) -> list[Sentence]:
         if self.finds_entities:
@@ -56,30 +58,32 @@ class Extraction:
         # Given relations must not decide which entities share a sentence.
         return split_document({**document, "relations": []}, limit, self.language)
 
-    def annotate(self, sentences: Iterable[Sentence], advance: Callable[[int], object] = int) -> Iterator[Sentence]:
+    def annotate(
+        self, sentences: Iterable[Sentence], advance: Advance = int, threshold: float | None = None
+    ) -> Iterator[Sentence]:
         sentences = iter(sentences)
         while window := list(islice(sentences, WINDOW)):
-            done = self._annotate_window(window)
+            done = self._annotate_window(window, threshold)
             advance(sum(len(sentence.text) for sentence in window))
             yield from done
 
-    def _annotate_window(self, sentences: Sequence[Sentence]) -> list[Sentence]:
+    def _annotate_window(self, sentences: Sequence[Sentence], threshold: float | None) -> list[Sentence]:
         if self.finds_entities:
-            return self.model.annotate(self.model.prepare(sentences, self.tokenizer))
+            return self.model.annotate(self.model.prepare(sentences, self.tokenizer), threshold)
         raw = [sentence for sentence in sentences if not sentence.given]
         found = iter(self.tagger.find(raw) if self.tagger and raw else [])
         done = [replace(one, entities=one.entities if one.given else next(found), relations=[]) for one in sentences]
-        self._label_pairs(done)
+        self._label_pairs(done, threshold or 0.0)
         return done
 
     def _finish(
-        self, waiting: Sequence[tuple[Mapping[str, Any], list[Sentence]]], advance: Callable[[int], object]
+        self, waiting: Sequence[tuple[Mapping[str, Any], list[Sentence]]], advance: Advance, threshold: float | None
     ) -> Iterator[dict[str, Any]]:
-        results = self.annotate((sentence for _, own in waiting for sentence in own), advance)
+        results = self.annotate((sentence for _, own in waiting for sentence in own), advance, threshold)
         for document, own in waiting:
             yield join_sentences(document, islice(results, len(own)))
 
-    def _label_pairs(self, sentences: Sequence[Sentence]) -> None:
+    def _label_pairs(self, sentences: Sequence[Sentence], threshold: float) -> None:
         """Those whose types occurred together in training."""
         config, known = self.model.config, self.tokenizer.entity_types
         for entity_type in {entity.type for sentence in sentences for entity in sentence.entities}:
@@ -95,5 +99,5 @@ class Extraction:
             scores, best = self.model.probabilities([pair_record(*pair) for pair in window], self.tokenizer).max(1)
             labels, negative = config.labels, config.negative_id
             for (sentence, subject, object_), score, label in zip(window, scores.tolist(), best.tolist(), strict=True):
-                if label != negative:
+                if label != negative and score >= threshold:
                     sentence.relations.append(Relation(subject, object_, labels[label], score))

@@ -2,15 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, ClassVar
 
 import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
+from transformers import PreTrainedTokenizerFast
 
 from .base_model import EncoderModel
 from .batching import pad, token_batches, token_budget
 from .extraction_config import ExtractorConfig
+from .extraction_pipeline import EXTRACTION_TASK, ExtractionPipeline
 from .pair_input import check_type
 from .schema import Entity, Relation, Sentence
 from .text_words import Example, tokenize, word_means
@@ -28,7 +30,11 @@ class Extractor(EncoderModel):
     config_class: type[ExtractorConfig]
     layers_read = 1
     several_labels = True  # on one pair
-    trains_encoder = True
+    tokenizer_class = PreTrainedTokenizerFast
+    pipeline = EXTRACTION_TASK, ExtractionPipeline
+    reads = "documents"
+    flags = frozenset({"language"})
+    defaults: ClassVar[dict[str, Any]] = {"eval_steps": 0.2, "save_steps": 0.2}
 
     def find_entities(self, examples: Sequence[Example], words: Tensor) -> Entities:
         raise NotImplementedError
@@ -75,8 +81,11 @@ class Extractor(EncoderModel):
                 example.features["states"] = states[: len(example.words)].clone()
 
     @torch.inference_mode()
-    def annotate(self, examples: Sequence[Example]) -> list[Sentence]:
-        """Each sentence with its relations, and with its entities unless they are given."""
+    def annotate(self, examples: Sequence[Example], threshold: float | None = None) -> list[Sentence]:
+        """Each sentence with its relations, and with its entities unless they are given.
+
+        `threshold` is the least score of a relation, in place of the config's.
+        """
         done = [example.sentence for example in examples]
         for entity_type in {entity.type for sentence in done if sentence.given for entity in sentence.entities}:
             check_type(entity_type, self.config.entity_types)
@@ -86,7 +95,7 @@ class Extractor(EncoderModel):
             if not all(example.sentence.given for example in batch):
                 found = zip(batch, self.find_entities(batch, words), strict=True)
                 entities = [example.sentence.entities if example.sentence.given else own for example, own in found]
-            relations = self._relations(batch, words, entities)
+            relations = self._relations(batch, words, entities, threshold)
             for row, own, related in zip(rows, entities, relations, strict=True):
                 done[row] = replace(done[row], entities=list(own), relations=related)
         return done
@@ -113,7 +122,9 @@ class Extractor(EncoderModel):
     def _is_symmetric(self) -> Tensor:
         return torch.tensor([label in self.config.symmetric_labels for label in self.config.labels], dtype=torch.bool)
 
-    def _relations(self, examples: Sequence[Example], words: Tensor, entities: Entities) -> list[list[Relation]]:
+    def _relations(
+        self, examples: Sequence[Example], words: Tensor, entities: Entities, threshold: float | None
+    ) -> list[list[Relation]]:
         """A group's pairs are padded to those of its fullest sentence, so a crowded one gets a small group."""
         relations: list[list[Relation]] = [[] for _ in examples]
         waiting = [row for row, own in enumerate(entities) if len(own) > 1 and self.config.labels]
@@ -123,11 +134,14 @@ class Extractor(EncoderModel):
             rows, waiting = waiting[:size], waiting[size:]
             group = [examples[row] for row in rows]
             states = words[rows, : max(len(example.words) for example in group)]
-            for row, found in zip(rows, self._choose(group, states, [entities[row] for row in rows]), strict=True):
+            chosen = self._choose(group, states, [entities[row] for row in rows], threshold)
+            for row, found in zip(rows, chosen, strict=True):
                 relations[row] = found
         return relations
 
-    def _choose(self, examples: Sequence[Example], words: Tensor, entities: Entities) -> list[list[Relation]]:
+    def _choose(
+        self, examples: Sequence[Example], words: Tensor, entities: Entities, threshold: float | None
+    ) -> list[list[Relation]]:
         relations: list[list[Relation]] = [[] for _ in examples]
         labels, symmetric = self.config.labels, self._is_symmetric()
         scores = (self.score_pairs(examples, words, entities) * self.pair_mask(entities)[..., None]).float().cpu()
@@ -139,7 +153,8 @@ class Extractor(EncoderModel):
             trust = pad_sequence([torch.tensor([entity.score for entity in own]) for own in entities], batch_first=True)
             scores = scores * trust[:, :, None, None] * trust[:, None, :, None]
         kinds = ("given_relation" if example.sentence.given else "relation" for example in examples)
-        chosen &= scores > torch.tensor([self.config.thresholds[kind] for kind in kinds])[:, None, None, None]
+        least = [self.config.thresholds[kind] if threshold is None else threshold for kind in kinds]
+        chosen &= scores > torch.tensor(least)[:, None, None, None]
         chosen &= ~(symmetric & torch.ones(scores.shape[1:3], dtype=torch.bool).tril()[..., None])
         for (row, subject, object_, label), score in zip(
             chosen.nonzero().tolist(), scores[chosen].tolist(), strict=True

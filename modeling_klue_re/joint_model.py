@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from .base_registry import architecture
 from .batching import pad
 from .extraction_config import JointConfig
 from .extraction_model import Entities, Extractor
@@ -23,11 +24,21 @@ _ROUNDS = 2
 _ATTRIBUTE_WEIGHT = 10.0
 
 
+@architecture("joint")
 class JointModel(Extractor):
     """Each span of words is scored for each type, and as a part of a discontinuous entity. Links join the parts."""
 
     config: JointConfig
     config_class = JointConfig
+    flags = Extractor.flags | {"head_dropout", "head_learning_rate", "mask_share", "substitute_share", "reverse_share"}
+    defaults = Extractor.defaults | {
+        "learning_rate": 6e-5,
+        "head_learning_rate": 1e-3,
+        "per_device_train_batch_size": 16,
+        "num_train_epochs": 15,
+        "head_dropout": 0.15,
+        "mask_share": 0.15,
+    }
 
     def add_new_layers(self) -> None:
         config = self.config

@@ -11,6 +11,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from .base_registry import architecture
 from .batching import WINDOW, pad
 from .extraction_config import MajaConfig
 from .extraction_model import Entities, Extractor
@@ -24,11 +25,22 @@ from .text_words import Example, tokenize
 _LONGEST_WORD = 32
 
 
+@architecture("maja")
 class MajaModel(Extractor):
     config: MajaConfig
     config_class = MajaConfig
     several_labels = False
     trains_encoder = False
+    flags = Extractor.flags | {"parser", "negatives_per_positive"}
+    defaults = Extractor.defaults | {
+        "model_name_or_path": "google-bert/bert-base-multilingual-uncased",
+        "learning_rate": 3e-3,
+        "weight_decay": 0,
+        "max_grad_norm": 0,
+        "warmup_steps": 0,
+        "per_device_train_batch_size": 8,
+        "num_train_epochs": 16,
+    }
 
     def add_new_layers(self) -> None:
         config, width = self.config, self.config.encoder_config.hidden_size

@@ -10,6 +10,7 @@ from transformers.modeling_outputs import SequenceClassifierOutput
 from .base_model import BaseModel
 from .batching import pad, token_batches, token_budget
 from .pair_config import ClassifierConfig
+from .pair_pipeline import PairPipeline
 
 Output = SequenceClassifierOutput | tuple[Tensor, ...]
 
@@ -20,6 +21,7 @@ class PairClassifier(BaseModel):
     config: ClassifierConfig
     config_class: type[ClassifierConfig]
     auto_classes = ("AutoModel", "AutoModelForSequenceClassification")
+    pipeline = "text-classification", PairPipeline
 
     @staticmethod
     def output(logits: Tensor, labels: Tensor | None, return_dict: bool | None) -> Output:
@@ -31,7 +33,7 @@ class PairClassifier(BaseModel):
     def probabilities(self, records: Sequence[Mapping[str, Any]], tokenizer: Any, share: slice = slice(None)) -> Tensor:
         """`[records, labels]`, from batches of like length. Rows outside this `share` of the batches stay zero."""
         device = self.device
-        encoded = tokenizer(records)
+        encoded = tokenizer(list(records))
         ids = encoded["input_ids"]
         others = {name: torch.tensor(encoded[name], device=device) for name in tokenizer.model_input_names[2:]}
         probabilities = torch.zeros(len(records), len(self.config.labels), device=device)

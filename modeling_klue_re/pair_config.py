@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from .base_config import BaseConfig, EncoderConfig, inert
+from .base_config import IS_INSTALLED, BaseConfig, EncoderConfig, inert
+from .extraction_pipeline import register_extraction
 
 
 class ClassifierConfig(BaseConfig):
@@ -19,6 +20,8 @@ class ClassifierConfig(BaseConfig):
     ) -> None:
         self.negative_label = negative_label
         self.type_pairs = type_pairs
+        if not IS_INSTALLED:  # `pipeline` infers its task only if a config declares just one, so the other goes here
+            register_extraction()
         super().__init__(**kwargs)
 
     @property
@@ -38,20 +41,16 @@ class RelationConfig(EncoderConfig, ClassifierConfig):
         super().__init__(**kwargs)
 
 
-# `transformers` generates an `__init__` that skips the parent's for each subclass that has none.
 class RBertConfig(RelationConfig):
     model_type = "klue_re_rbert"
-    __init__ = RelationConfig.__init__
 
 
 class EntityFirstConfig(RelationConfig):
     model_type = "klue_re_entity_first"
-    __init__ = RelationConfig.__init__
 
 
 class ConcatConfig(RelationConfig):
     model_type = "klue_re_concat"
-    __init__ = RelationConfig.__init__
 
 
 class RecentConfig(RelationConfig):

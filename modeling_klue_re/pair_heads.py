@@ -1,13 +1,16 @@
 """The single models. Each is only its head."""
 
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import logsigmoid, pad
 
+from .base_registry import architecture
 from .pair_config import ConcatConfig, EntityFirstConfig, RBertConfig, RecentConfig
-from .pair_model import RelationModel
+from .pair_model import RelationModel, TypePair
 
 # The log-probability of a relation that the types rule out. It is finite, so that losses are.
 _RULED_OUT = -30.0
@@ -27,6 +30,7 @@ class RBertHead(nn.Module):
         return self.classifier(self.dropout(joined))
 
 
+@architecture("rbert")
 class RBertModel(RelationModel):
     """Reads [CLS] and the mean over each entity's tokens."""
 
@@ -39,6 +43,7 @@ class RBertModel(RelationModel):
         return pad(start, (1, 0), value=0), pad(end, (1, 0), value=1)
 
 
+@architecture("entity_first")
 class EntityFirstModel(RelationModel):
     """Reads the two opening markers."""
 
@@ -57,10 +62,12 @@ class EntityFirstModel(RelationModel):
         return marker, marker + 1
 
 
+@architecture("concat")
 class ConcatModel(RelationModel):
     """Reads [CLS], and relies on the tokenizer's prefix to name the pair."""
 
     config_class = ConcatConfig
+    needs_prefix = True
 
     def build_head(self, hidden_size: int, num_labels: int, dropout: float) -> nn.Module:
         return nn.Sequential(nn.Flatten(), nn.Dropout(dropout), nn.Linear(hidden_size, num_labels))
@@ -70,6 +77,7 @@ class ConcatModel(RelationModel):
         return first, first + 1
 
 
+@architecture("recent")
 class RecentModel(RBertModel):
     """Decides whether the pair is related, then which of the relations that its types allow.
 
@@ -78,6 +86,24 @@ class RecentModel(RBertModel):
     """
 
     config_class = RecentConfig
+    needs_types = True
+
+    @classmethod
+    def shape(
+        cls, seen: Mapping[TypePair, Collection[str]], labels: Sequence[str], negative_label: str | None
+    ) -> dict[str, Any]:
+        """A pair of types allows the relations that training shows for it, or any if it shows none."""
+        if not seen or negative_label is None:
+            raise ValueError("--architecture recent needs entity types in the data, and a negative label")
+
+        def allowed(pair: TypePair) -> list[int]:
+            return [
+                at for at, label in enumerate(labels) if label != negative_label and label in seen.get(pair, labels)
+            ]
+
+        types = sorted({name for pair in seen for name in pair})
+        table = [[allowed((subject, object_)) for object_ in types] for subject in types]
+        return super().shape(seen, labels, negative_label) | {"allowed_labels": table}
 
     @cached_property
     def _allowed(self) -> Tensor:
@@ -94,11 +120,3 @@ class RecentModel(RBertModel):
         joint = torch.where(allowed, logsigmoid(-unrelated) + which, _RULED_OUT)
         joint[:, negative] = logsigmoid(unrelated[:, 0]) * allowed.any(-1)
         return joint
-
-
-ARCHITECTURES: dict[str, type[RelationModel]] = {
-    "rbert": RBertModel,
-    "entity_first": EntityFirstModel,
-    "concat": ConcatModel,
-    "recent": RecentModel,
-}

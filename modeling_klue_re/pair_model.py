@@ -1,5 +1,8 @@
 """What the single models share: pooling over spans of tokens."""
 
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 
@@ -7,7 +10,10 @@ from .base_model import EncoderModel
 from .pair_classifier import Output, PairClassifier
 from .pair_config import RelationConfig
 from .pair_recurrent import Recurrent
+from .pair_tokenizer import RelationTokenizer
 from .pooling import mean_over, within
+
+type TypePair = tuple[str, str]
 
 
 class RelationModel(EncoderModel, PairClassifier):
@@ -15,6 +21,22 @@ class RelationModel(EncoderModel, PairClassifier):
 
     config_class: type[RelationConfig] = RelationConfig
     config: RelationConfig
+    tokenizer_class = RelationTokenizer
+    reads = "records"
+    flags = frozenset(
+        {"num_folds", "members", "ner_model", "ner_types", "teacher", "teacher_weight", "teacher_temperature"}
+        | {"recurrent_layer", "marker_style", "type_words", "pair_prefix", "question", "head_dropout"}
+        | {"loss", "focal_gamma", "class_weights", "label_smoothing_factor", "optimizer", "head_learning_rate"}
+    )
+    needs_types = False  # even with markers that show none
+    needs_prefix = False  # to be told which pair is meant
+
+    @classmethod
+    def shape(
+        cls, seen: Mapping[TypePair, Collection[str]], labels: Sequence[str], negative_label: str | None
+    ) -> dict[str, Any]:
+        """The config's values that the training data decides. It has `seen` these labels for each pair of types."""
+        return {"type_pairs": sorted(map(list, seen)) or None}
 
     def add_new_layers(self) -> None:
         config, width = self.config, self.config.encoder_config.hidden_size

@@ -5,7 +5,10 @@ from typing import Any
 
 from transformers import BatchEncoding, PreTrainedTokenizerFast
 
+from .batching import rows_of
 from .pair_input import Pair, parse_pair
+
+_FIELDS = ("sentence", "subject_entity", "object_entity")
 
 Source = str | Mapping[str, Any]
 
@@ -44,10 +47,12 @@ class PairTokenizer(PreTrainedTokenizerFast):
         if text is None or "sentence" in record:
             text = record
         if isinstance(text, Mapping) and isinstance(text.get("sentence"), list):
-            names = [name for name in ("sentence", "subject_entity", "object_entity") if name in text]
-            text = [dict(zip(names, row, strict=True)) for row in zip(*(text[name] for name in names), strict=True)]
+            text = tuple(rows_of({name: text[name] for name in _FIELDS if name in text}))
         batched = not isinstance(text, str | Mapping)
-        pairs = [parse_pair(source) for source in ([text] if isinstance(text, str | Mapping) else text)]
+        # The stock pipeline hands over any collection but a list as one input, and reads only the first result.
+        if batched and return_tensors and not isinstance(text, list | tuple if padding else list):
+            raise ValueError("pass the rows as a list: list(column), or frame.to_dict('records') for a DataFrame")
+        pairs = [parse_pair(source) for source in ([text] if isinstance(text, str | Mapping) else rows_of(text))]
         max_length = min(max_length or self.model_max_length, self.model_max_length)
 
         encoded: Any = self.encode_pairs(pairs, max_length)

@@ -12,9 +12,10 @@ from klue_re.loading import load_model, load_pretrained
 from klue_re.training.assembly import assemble
 from klue_re.training.data import load_corpus
 from klue_re.training.settings import Settings
-from modeling_klue_re import ARCHITECTURES, modeling_base
+from modeling_klue_re import ARCHITECTURES, base_model
 from modeling_klue_re.encoder_kernels import dropout
 
+HEADS = [name for name, model in ARCHITECTURES.items() if model.reads == "records"]
 PACKED = ["bert", "klue_roberta", "xlm_roberta", "electra"]
 ROWS = [*list(read_records(VALIDATION))[:9], record(), record("Ann " + "works " * 300 + "at Acme")]
 
@@ -32,7 +33,7 @@ def logits_and_gradients(model, batch):
 
 
 @pytest.mark.parametrize("name", PACKED)
-@pytest.mark.parametrize("architecture", ARCHITECTURES)
+@pytest.mark.parametrize("architecture", HEADS)
 def test_packed_path_matches_the_plain_backbone(backbone, monkeypatch, name, architecture):
     model, _, batch = build(backbone(name), architecture=architecture)
     with torch.no_grad():
@@ -43,7 +44,7 @@ def test_packed_path_matches_the_plain_backbone(backbone, monkeypatch, name, arc
         packed = logits_and_gradients(model, batch)
         with torch.no_grad():
             prepacked = model(**batch).logits
-    monkeypatch.setattr(modeling_base, "covers", lambda *_: False)
+    monkeypatch.setattr(base_model, "covers", lambda *_: False)
     plain = logits_and_gradients(model, batch)
     torch.testing.assert_close(packed, plain, atol=1e-5, rtol=1e-3)
     torch.testing.assert_close(prepacked, plain[0], atol=1e-5, rtol=1e-3)
@@ -56,7 +57,7 @@ def test_attention_scores_beyond_the_range_of_exp(backbone, monkeypatch, shift):
     attention.query.bias.data.fill_(1)
     attention.key.bias.data.fill_(shift)
     packed = logits_and_gradients(model, batch)
-    monkeypatch.setattr(modeling_base, "covers", lambda *_: False)
+    monkeypatch.setattr(base_model, "covers", lambda *_: False)
     torch.testing.assert_close(packed, logits_and_gradients(model, batch), atol=1e-5, rtol=1e-3)
 
 
@@ -69,7 +70,7 @@ def test_the_backbone_arrives_whole(backbone, name):
 
 
 @pytest.mark.parametrize("name", BACKBONES)
-@pytest.mark.parametrize("architecture", ARCHITECTURES)
+@pytest.mark.parametrize("architecture", HEADS)
 def test_saving_twice_changes_nothing(backbone, tmp_path, name, architecture):
     model, tokenizer, batch = build(backbone(name), architecture=architecture, marker_style="typed_marker")
     expected = model(**batch).logits
@@ -159,5 +160,5 @@ def test_the_packed_path_gives_earlier_layers_too(backbone, monkeypatch):
     model, _, batch = build(backbone("bert"))
     mask = batch["attention_mask"].bool()
     packed = model.encode(batch["input_ids"], mask, mask, layers=2)
-    monkeypatch.setattr(modeling_base, "covers", lambda *_: False)
+    monkeypatch.setattr(base_model, "covers", lambda *_: False)
     torch.testing.assert_close(packed[mask], model.encode(batch["input_ids"], mask, mask, layers=2)[mask])

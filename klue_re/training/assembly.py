@@ -8,7 +8,6 @@ from data_scripts import InputError
 from data_scripts.errors import suggest
 from modeling_klue_re import (
     ARCHITECTURES,
-    EXTRACTORS,
     EncoderModel,
     EnsembleModel,
     Extractor,
@@ -18,7 +17,7 @@ from modeling_klue_re import (
 from modeling_klue_re.pair_markers import STYLES
 
 from .data import Corpus, types_of
-from .settings import Settings
+from .settings import EXTRACTOR_NAMES, Settings
 
 logger = logging.getLogger(__name__)
 
@@ -30,7 +29,7 @@ _ATTENTION_DROPOUT_KEYS = ("attention_probs_dropout_prob", "attention_dropout")
 def resolve_design(settings: Settings, start: Any, start_tokenizer: Any) -> tuple[str, dict[str, Any]]:
     """The architecture and the tokenizer's settings: as given, else as in a trained starting point, else defaults."""
     _refuse_ensemble(start)
-    if settings.architecture in EXTRACTORS:
+    if settings.architecture in EXTRACTOR_NAMES:
         raise InputError(f"this command is for the models that label one pair, and {settings.architecture} is none")
     if isinstance(start, Extractor) and not settings.architecture:
         raise InputError(f"name the architecture: {settings.model_name_or_path} is a {start.config.model_type} model")
@@ -50,7 +49,7 @@ def resolve_design(settings: Settings, start: Any, start_tokenizer: Any) -> tupl
         if value := getattr(settings, name):
             marking[name] = value
     for name, value, known in (
-        ("architecture", architecture, [*ARCHITECTURES, *EXTRACTORS]),
+        ("architecture", architecture, ARCHITECTURES),
         ("marker_style", marking["marker_style"], STYLES),
     ):
         if value not in known:

@@ -8,7 +8,7 @@ from tokenizers import normalizers
 from transformers import PreTrainedTokenizerFast
 
 from data_scripts import InputError
-from modeling_klue_re import EXTRACTORS, BaseModel, Extractor
+from modeling_klue_re import ARCHITECTURES, BaseModel, Extractor
 from modeling_klue_re.pair_tokenizer import special_tokens
 from modeling_klue_re.schema import Sentence
 from modeling_klue_re.text_words import find_words
@@ -37,7 +37,7 @@ def word_tokenizer(settings: Settings, start: Any, start_tokenizer: Any) -> PreT
 
 def assemble(settings: Settings, sentences: Sequence[Sentence], start: Any, tokenizer: Any, language: str) -> Extractor:
     """A trained start of the same kind keeps its new layers, if the data needs no type or label that it lacks."""
-    model_class, encoder = EXTRACTORS[settings.architecture or ""], encoder_of(start)
+    model_class, encoder = ARCHITECTURES[settings.architecture or ""], encoder_of(start)
     set_attention_dropout(encoder.config, settings.attention_dropout)
     shape = _shape(sentences)
     options: dict[str, Any] = {}

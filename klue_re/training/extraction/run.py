@@ -8,7 +8,7 @@ from typing import Any
 from transformers import set_seed
 
 from data_scripts.errors import as_input_error
-from modeling_klue_re import EXTRACTORS, Extractor
+from modeling_klue_re import ARCHITECTURES, Extractor
 from modeling_klue_re.batching import WINDOW
 from modeling_klue_re.schema import Sentence
 from modeling_klue_re.text_words import Example
@@ -31,7 +31,7 @@ def train_extractor(settings: Settings, args: Any) -> dict[str, float]:
     check_apart(Path(args.output_dir), [settings.model_name_or_path])
     start, start_tokenizer = load_pretrained(settings.model_name_or_path)
     tokenizer = word_tokenizer(settings, start, start_tokenizer)
-    default_language = EXTRACTORS[settings.architecture or ""].config_class.default_language
+    default_language = ARCHITECTURES[settings.architecture or ""].config_class.default_language
     language = settings.language or getattr(start.config, "language", default_language)
     sentences = load_sentences(settings, tokenizer, language)
     folder = RunFolder(Path(args.output_dir), identity(settings, args, sentences))

@@ -1,0 +1,22 @@
+"""`pipeline("text-classification")`."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from torch.utils.data import Dataset
+from transformers import TextClassificationPipeline
+
+from .batching import rows_of
+
+
+class PairPipeline(TextClassificationPipeline):
+    """The stock pipeline, which takes any collection but a list for one input. This one gives a result for each row."""
+
+    def __call__(self, inputs: Any, **kwargs: Any) -> Any:
+        if isinstance(inputs, Iterator):
+            inputs = (row for row in inputs)  # the stock pipeline streams generators, and no other iterators
+        elif isinstance(inputs, Mapping) and not isinstance(inputs.get("sentence"), list):
+            inputs = dict(inputs)
+        elif not isinstance(inputs, str | Dataset) and not (inputs := list(rows_of(inputs))):
+            return []
+        return super().__call__(inputs, **kwargs)
