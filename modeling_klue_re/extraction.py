@@ -10,6 +10,7 @@ from .batching import WINDOW
 from .extraction_tagger import EntityTagger
 from .pair_input import check_type
 from .schema import Relation, Sentence
+from .text_languages import check_language
 from .text_sentences import join_sentences, pair_record, split_document
 from .text_words import too_long
 
@@ -28,7 +29,7 @@ class Extraction:
         self.model, self.tokenizer = model.eval(), tokenizer
         self.finds_entities = hasattr(model, "annotate")
         self.tagger = tagger
-        self.language = language or getattr(model.config, "language", "en")
+        self.language = check_language(language) if language else getattr(model.config, "language", "en")
 
     def __call__(
         self, documents: Iterable[Mapping[str, Any]], advance: Advance = int, threshold: float | None = None

@@ -1,47 +1,46 @@
 """Cuts a document into sentences, and puts it together again from their results."""
 
-import re
 from bisect import bisect
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
+from operator import itemgetter
 from typing import Any
 
 from .schema import Entity, Relation, Sentence, Span, checked_entity, trimmed
+from .text_lines import passages
+from .text_reading import read
+from .text_stops import sentence_starts
 
 # Pairs grow with the square of this.
 MAX_ENTITIES = 200
-
-_LINE = re.compile(r"[^\r\n]+")
-_MAY_END_A_SENTENCE = re.compile(r"[.!?…։؟।。！？]\W*\w")
-_PLAIN_ENDING = re.compile(r"\w{4}\.\s+$")
 
 TooLong = Callable[[str], bool]
 
 
 def split_document(
-    document: Mapping[str, Any], too_long: TooLong | None = None, language: str = "en"
+    document: Mapping[str, Any], too_long: TooLong | None = None, language: str = "en", *, as_raw_text: bool = False
 ) -> list[Sentence]:
-    """A line break ends a sentence, and a library splits each line.
+    """A line break ends a sentence unless it only wraps a paragraph. A sentence that is `too_long` is halved.
 
-    No cut goes through an entity, or between related entities on one line. A sentence that is `too_long` is halved.
+    No cut goes through an entity, or between related entities of a paragraph. With `as_raw_text`, the cuts are those
+    of the text alone, and the entities and relations that they go through are in no sentence.
     """
     text, given = document["text"], document.get("entities") is not None
     entities = [checked_entity(text, entity) for entity in document.get("entities") or []]
     relations = document.get("relations") or []
     covers = [(entity.spans[0][0], entity.spans[-1][1]) for entity in entities]
-    related = (covers[relation["subject"]] + covers[relation["object"]] for relation in relations)
-    bound = [(min(ends), max(ends)) for ends in related if _LINE.fullmatch(text, min(ends), max(ends))]
+    paragraphs = list(passages(text))
+    pieces = [*_pieces(text, paragraphs, language)]
+    if not as_raw_text:
+        pieces = _merged([*pieces, *covers, *_related(covers, relations, paragraphs)])
+    may_cut = _outside([] if as_raw_text else covers)
+    spans = [span for piece in pieces for span in _fitting(text, piece, too_long, may_cut)]
+    sentences = [Sentence(text[start:end], start, given) for start, end in spans]
 
-    is_free, is_outside_entities = _outside([*covers, *bound]), _outside(covers)
-    sentences = []
-    for piece in pairwise([*filter(is_free, _sentence_starts(text, language)), len(text)]):
-        for start, end in _fitting(text, piece, too_long, is_outside_entities):
-            sentences.append(Sentence(text[start:end], start, given))
-
-    starts, homes = [sentence.start for sentence in sentences], {}
-    for number, entity in enumerate(entities):
-        home = sentences[bisect(starts, covers[number][0]) - 1]
-        if covers[number][1] <= home.start + len(home.text):
+    homes = {}
+    for number, (entity, (start, end)) in enumerate(zip(entities, covers, strict=True)):
+        if (at := bisect(spans, start, key=itemgetter(0))) and end <= spans[at - 1][1]:
+            home = sentences[at - 1]
             homes[number] = home, len(home.entities)
             home.entities.append(entity._replace(spans=_shifted(entity.spans, -home.start)))
             home.numbers.append(number)
@@ -97,20 +96,33 @@ def _outside(spans: Sequence[Span]) -> Callable[[int], bool]:
     return lambda offset: bisect(starts, offset - 1) == bisect(ends, offset)
 
 
-def _sentence_starts(text: str, language: str) -> Iterator[int]:
-    for line in _LINE.finditer(text):
-        yield (offset := line.start())
-        if not _MAY_END_A_SENTENCE.search(line[0]):
-            continue
-        try:
-            from sentencex import segment
-        except ImportError:
-            raise ImportError("splitting a paragraph into sentences needs sentencex: pip install sentencex") from None
-        for before, after in pairwise(segment(language, line[0])):
-            offset = text.index(before, offset) + len(before)
-            # Not in `EE.UU.`, `E. coli` or `Yahoo! is`.
-            if not (before.endswith(".") or (after[:1].islower() and not _PLAIN_ENDING.search(before[-20:]))):
-                yield offset
+def _pieces(text: str, paragraphs: Iterable[Span], language: str) -> Iterator[Span]:
+    """The sentences, without the layout between them."""
+    for start, end in paragraphs:
+        reading = read(text[start:end])
+        for span in pairwise([0, *sentence_starts(reading.text, language), len(reading.text)]):
+            first, last = trimmed(reading.text, *span)
+            if first < last:
+                yield from _shifted([reading.as_given((first, last))], start)
+
+
+def _related(covers: Sequence[Span], relations: Iterable[Mapping[str, Any]], paragraphs: list[Span]) -> Iterator[Span]:
+    """From one end of each relation to the other, if they are in one paragraph."""
+    for relation in relations:
+        start, *_, end = sorted(covers[relation["subject"]] + covers[relation["object"]])
+        if bisect(paragraphs, start, key=itemgetter(0)) == bisect(paragraphs, end - 1, key=itemgetter(0)):
+            yield start, end
+
+
+def _merged(spans: Iterable[Span]) -> list[Span]:
+    """Those that overlap become one."""
+    merged: list[Span] = []
+    for start, end in sorted(spans):
+        if merged and start < merged[-1][1]:
+            merged[-1] = merged[-1][0], max(merged[-1][1], end)
+        else:
+            merged.append((start, end))
+    return merged
 
 
 def _fitting(text: str, span: Span, too_long: TooLong | None, may_cut: Callable[[int], bool]) -> Iterator[Span]:

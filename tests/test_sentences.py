@@ -6,12 +6,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from modeling_klue_re.schema import Sentence
+from modeling_klue_re.text_languages import check_language
 from modeling_klue_re.text_sentences import MAX_ENTITIES, split_document
 from modeling_klue_re.text_words import find_words, tokenize
 
 
 def texts(text, too_long=None, **annotations):
     return [sentence.text for sentence in split_document({"text": text, **annotations}, too_long)]
+
+
+def visible(text):
+    return "".join(text.replace("\u200b", "").split())
 
 
 def entity(text, word):
@@ -36,10 +41,31 @@ def test_no_cut_separates_what_belongs_together():
     assert [len(one.relations) for one in sentences] == [0, 1, 0]
 
 
+def test_raw_text_is_cut_alike_with_and_without_its_annotations():
+    text = "Mara is an engineer. The employer is Acme. She likes it."
+    entities = [entity(text, word) for word in ("Mara", "engineer", "Acme", "Acme. She")]
+    relations = [{"subject": 0, "object": 1, "label": "is"}, {"subject": 0, "object": 2, "label": "works_at"}]
+    sentences = split_document({"text": text, "entities": entities, "relations": relations}, as_raw_text=True)
+    assert [one.text for one in sentences] == texts(text)
+    assert [one.numbers for one in sentences] == [[0, 1], [2], []]
+    assert [relation.label for one in sentences for relation in one.relations] == ["is"]
+
+
+@pytest.mark.parametrize(("code", "language"), [("es", "es"), ("ES", "es"), ("pt-BR", "pt"), ("zh_Hant_TW", "zh")])
+def test_a_language_code_may_name_a_region(code, language):
+    assert check_language(code) == language
+
+
+@pytest.mark.parametrize("code", ["xx", "spanish", "sp", "kor", ""])
+def test_an_unknown_language_is_refused(code):
+    with pytest.raises(ValueError, match=f"{code!r} is not a known language code"):
+        check_language(code)
+
+
 @given(st.text('aB .!\n\r\t\x1c\xa0\u200b¿。가😀"()', max_size=80), st.integers(1, 30))
 def test_every_letter_lies_in_just_one_sentence_that_fits(text, limit):
     sentences = split_document({"text": text}, lambda piece: len(piece) > limit)
-    assert "".join("".join(one.text for one in sentences).split()) == "".join(text.split())
+    assert visible("".join(one.text for one in sentences)) == visible(text)
     assert all(text.startswith(one.text, one.start) and 0 < len(one.text) <= limit for one in sentences)
 
 
