@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -141,3 +142,11 @@ def corpora():
     if "KLUE_RE_DATA" not in os.environ:
         pytest.skip("KLUE_RE_DATA does not point to the real corpora")
     return Path(os.environ["KLUE_RE_DATA"])
+
+
+@pytest.fixture(scope="session", params=["format-1", "format-2"])
+def released(request, tmp_path_factory):
+    """A folder of tiny models and their predictions, as a release wrote them."""
+    place = tmp_path_factory.mktemp("released")
+    shutil.unpack_archive(Path(__file__).with_name("released") / "models.tar.xz", place, filter="data")
+    return place / request.param
