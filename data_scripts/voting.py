@@ -12,7 +12,15 @@ from .output import check_output
 from .predictions import SUFFIXES, read_predictions, write_predictions
 
 
-def vote_files(paths: Sequence[Path], weights: Sequence[float], output: Path, order: Sequence[str] | None) -> None:
+def checked_weights(weights: Sequence[float] | None, members: int) -> list[float]:
+    if weights and (len(weights) != members or not all(0 < weight < np.inf for weight in weights)):
+        raise InputError(f"--weights needs {members} numbers above 0, one for each member")
+    return list(weights or [1.0] * members)
+
+
+def vote_files(
+    paths: Sequence[Path], weights: Sequence[float] | None, output: Path, order: Sequence[str] | None
+) -> None:
     """Join by id and by label name, and write the weighted mean probabilities in the first file's order."""
     check_output(output, paths, SUFFIXES)
     files = [read_predictions(path, order, negative_label=NO_RELATION) for path in paths]
@@ -25,6 +33,6 @@ def vote_files(paths: Sequence[Path], weights: Sequence[float], output: Path, or
         refuse_ids(f"{paths[0]} has no prediction for", [guid for guid in found.guids if guid not in known])
         rows, columns = [position[guid] for guid in first.guids], list(map(found.labels.index, first.labels))
         votes.append(found.probabilities[np.ix_(rows, columns)])
-    mean = np.average(votes, axis=0, weights=weights)
+    mean = np.average(votes, axis=0, weights=checked_weights(weights, len(paths)))
     scored = (({"guid": guid}, row.tolist()) for guid, row in zip(first.guids, mean, strict=True))
     write_predictions(output, scored, first.labels, order)

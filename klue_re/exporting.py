@@ -1,7 +1,6 @@
 """Exports a model to ONNX, and checks the result against it."""
 
 import logging
-import shutil
 import warnings
 from collections.abc import Sequence
 from itertools import cycle, islice
@@ -18,9 +17,10 @@ from modeling_klue_re import PairClassifier, PairTokenizer
 from modeling_klue_re.pair_input import check_types
 
 from .loading import load_classifier
-from .onnx_model import ONNX_FILE, import_onnx_runtime, is_exported
+from .model_folder import ONNX_FILE, is_exported, model_identity
+from .onnx_model import import_onnx_runtime
 from .progress import progress
-from .training.run_folder import check_apart
+from .training.run_folder import RunFolder, check_apart
 
 logger = logging.getLogger(__name__)
 
@@ -32,32 +32,33 @@ _INT8_AGREEMENT, _INT8_MEAN_GAP = 0.95, 0.05
 
 
 def export(
-    name: str, folder: Path, rows: Path | None, options: ReadOptions, *, int8: bool, overwrite: bool
+    name: str,
+    output_dir: Path,
+    rows: Path | None = None,
+    options: ReadOptions | None = None,
+    *,
+    int8: bool = False,
+    overwrite: bool = False,
 ) -> dict[str, float]:
-    """Returns how closely the two agree."""
-    check_apart(folder, [name])
-    if folder.is_file() or (folder.exists() and any(folder.iterdir()) and not (overwrite and is_exported(str(folder)))):
-        advice = "replace it with --overwrite_output_dir" if is_exported(str(folder)) else "choose a new folder"
-        raise InputError(f"--output_dir {folder} is not an empty folder: {advice}")
-    model, tokenizer = load_classifier(name)
-    model.eval().precision = "fp32"
-    records = _rows_to_compare(rows, options, tokenizer, model)
-
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".exporting-", dir=folder.parent) as scratch:
-        stage = Path(scratch, "model")
-        stage.mkdir()
-        _write_graph(model, tokenizer(records[:2], padding=True, return_tensors="pt"), stage, int8=int8)
-        tokenizer.save_pretrained(stage)
-        model.config.auto_map = {"AutoConfig": model.config.auto_map["AutoConfig"]}
-        model.config.save_pretrained(stage)
-        agreement = _compare(model, load_classifier(str(stage), allow_export=True)[0], tokenizer, records)
-        _refuse_disagreement(agreement, int8=int8, own_rows=rows is not None)
-        folder.mkdir(exist_ok=True)
-        for file in sorted(stage.iterdir(), key=lambda file: file.name == "config.json"):
-            shutil.copymode(stage / "config.json", file)  # `onnx` makes its weights private
-            shutil.move(file, folder / file.name)
-    logger.info(f"Saved the export in {folder}.")
+    """Returns how closely the two agree on `rows`."""
+    import_onnx_runtime("onnx")
+    check_apart(output_dir, [name])
+    if (output_dir / "config.json").exists() and not (overwrite and is_exported(output_dir)):
+        advice = "replace it with --overwrite_output_dir" if is_exported(output_dir) else "choose a new folder"
+        raise InputError(f"--output_dir {output_dir} holds a model: {advice}")
+    with RunFolder(output_dir, {"export_of": model_identity(name), "int8": int8}, overwrite=overwrite) as folder:
+        model, tokenizer = load_classifier(name)
+        model.eval().precision = "fp32"
+        records = _rows_to_compare(rows, options or ReadOptions(), tokenizer, model)
+        with folder.saving({}) as stage, TemporaryDirectory(dir=stage) as scratch:
+            example = tokenizer(records[:2], padding=True, return_tensors="pt")
+            _write_graph(model, example, stage, Path(scratch), int8=int8)
+            tokenizer.save_pretrained(stage)
+            model.config.auto_map = {"AutoConfig": model.config.auto_map["AutoConfig"]}
+            model.config.save_pretrained(stage)
+            agreement = _compare(model, load_classifier(str(stage), allow_export=True)[0], tokenizer, records)
+            _refuse_disagreement(agreement, int8=int8, own_rows=rows is not None)
+    logger.info(f"Saved the export in {output_dir}.")
     return agreement
 
 
@@ -85,12 +86,11 @@ class _Positional(nn.Module):
         return self.model(**dict(zip(self.names, inputs, strict=True))).logits
 
 
-def _write_graph(model: PairClassifier, example: Any, stage: Path, *, int8: bool) -> None:
-    import_onnx_runtime()
+def _write_graph(model: PairClassifier, example: Any, stage: Path, scratch: Path, *, int8: bool) -> None:
     import onnx
     from onnxruntime.quantization import quantize_dynamic
 
-    names, traced = list(example), stage.with_name("traced.onnx")
+    names, traced = list(example), scratch / "traced.onnx"
     axes = {name: {0: "batch"} for name in (*names, "logits")}
     axes["input_ids"][1] = axes["attention_mask"][1] = "length"
     logger.info("Tracing the model.")

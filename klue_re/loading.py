@@ -23,7 +23,8 @@ from modeling_klue_re import (
 )
 from modeling_klue_re.extraction_tagger import WrongTypes
 
-from .onnx_model import OnnxClassifier, is_exported
+from .model_folder import is_exported
+from .onnx_model import OnnxClassifier
 
 
 def load_pretrained(

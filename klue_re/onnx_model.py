@@ -1,6 +1,8 @@
 """An exported model, behind the interface of the one that it came from."""
 
 import os
+import sys
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -11,19 +13,19 @@ from data_scripts import InputError
 from modeling_klue_re import ClassifierConfig, PairClassifier
 from modeling_klue_re.pair_classifier import Output
 
-ONNX_FILE = "model.onnx"
+from .model_folder import ONNX_FILE
 
 
-def is_exported(name: str) -> bool:
-    return Path(name, ONNX_FILE).is_file() and not Path(name, "model.safetensors").exists()
+def import_onnx_runtime(*others: str) -> Any:
+    """Also checks that the modules `others` are there."""
+    if missing := [module for module in ("onnxruntime", *others) if not find_spec(module)]:
+        advice = "pip install 'klue-re[onnx]'"
+        if "onnxruntime" in missing and sys.version_info >= (3, 15):
+            advice = f"onnxruntime has no build for Python 3.15 yet, so use Python 3.14 and {advice}"
+        raise InputError(f"an ONNX model needs {' and '.join(missing)}: {advice}")
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # it is read once, on import
+    import onnxruntime
 
-
-def import_onnx_runtime() -> Any:
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-    try:
-        import onnxruntime
-    except ImportError:
-        raise InputError("an exported model needs ONNX Runtime: pip install 'klue-re[onnx]'") from None
     onnxruntime.disable_telemetry_events()
     return onnxruntime
 

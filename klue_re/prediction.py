@@ -15,7 +15,7 @@ from modeling_klue_re.encoder_packed import is_bert_shaped
 from modeling_klue_re.pair_input import check_types
 
 from .loading import has_accelerator, load_classifier, load_model
-from .onnx_model import is_exported
+from .model_folder import is_exported
 from .progress import progress
 
 

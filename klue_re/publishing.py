@@ -11,7 +11,7 @@ from modeling_klue_re.ensemble_tokenizer import MEMBERS_FILE
 
 from .card import model_card
 from .loading import load_model
-from .training.run_folder import read_summary
+from .model_folder import read_summary
 
 _MODEL_FILES = ("config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json", MEMBERS_FILE)
 

@@ -1,5 +1,7 @@
 """What every model shares: saving with its code, and the encoder."""
 
+import shutil
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -40,6 +42,9 @@ class BaseModel(PreTrainedModel):
         config.auto_map["AutoConfig"] = reference(type(config))
         config.custom_pipelines = {task: {"impl": reference(pipeline), "pt": ["AutoModel"]}}
         super().save_pretrained(save_directory, *args, **kwargs)
+        for weights in Path(save_directory).glob("model*.safetensors"):  # written for their owner alone
+            with suppress(PermissionError):  # a disk without modes
+                shutil.copymode(weights.with_name("config.json"), weights)
         for cls in filter(is_foreign, {type(part) for part in self.modules() if isinstance(part, BaseModel)}):
             save_class(cls, Path(save_directory), entry=type(self))
 

@@ -9,7 +9,7 @@ from transformers import AutoModelForSeq2SeqLM, BartConfig
 from data_scripts import read_records
 from klue_re.augmentation.translation import Similarity, Translator, back_translate
 from klue_re.augmentation.words import OPERATIONS, WordEditor, synonym_table
-from klue_re.training.run_folder import read_summary
+from klue_re.model_folder import read_summary
 from klue_re.training.splits import hold_out
 from modeling_klue_re.pair_input import parse_pair
 

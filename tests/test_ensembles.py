@@ -9,8 +9,8 @@ from transformers import AutoModel, AutoTokenizer
 
 from data_scripts import read_records
 from klue_re.cli import main
+from klue_re.model_folder import read_summary
 from klue_re.training import committee
-from klue_re.training.run_folder import read_summary
 from klue_re.training.splits import folds
 
 ROWS = list(read_records(TRAIN))

@@ -6,6 +6,8 @@ from tiny import VALIDATION
 from klue_re import exporting
 from modeling_klue_re import pair_model
 
+pytest.importorskip("onnxruntime")
+
 
 def predictions(run, model, *flags):
     return [json.loads(line) for line in run("predict", model, VALIDATION, *flags).out.splitlines()]

@@ -15,8 +15,8 @@ from data_scripts import read_documents
 from klue_re.card import model_card
 from klue_re.cli import main
 from klue_re.loading import load_model
+from klue_re.model_folder import read_summary
 from klue_re.training.extraction import noise
-from klue_re.training.run_folder import read_summary
 from modeling_klue_re import maja_model
 
 SENTENCE = "La gripe afecta el hígado."

@@ -11,7 +11,7 @@ from transformers import pipeline
 from data_scripts import read_records
 from klue_re.card import model_card
 from klue_re.loading import load_model
-from klue_re.training.run_folder import read_summary
+from klue_re.model_folder import read_summary
 
 TOKEN = "hf_standInToken"
 

@@ -10,7 +10,7 @@ from tiny import TRAIN, write_jsonl
 from transformers import Trainer, TrainerState
 
 from data_scripts import read_records
-from klue_re.training.run_folder import RunFolder
+from klue_re.training import run_folder
 from modeling_klue_re import RelationModel
 
 
@@ -52,7 +52,7 @@ def flags(train_flags):
         (TrainerState, "save_to_json", 7, 15),
         (Trainer, "_load_best_model", 1, 16),
         (Path, "replace", 6, 16),
-        (RunFolder, "remove_checkpoints", 1, None),
+        (run_folder, "_remove", 10, None),
     ],
 )
 def test_the_same_command_ends_with_the_same_weights(run, flags, tmp_path, monkeypatch, owner, name, call, resumed):
@@ -152,13 +152,7 @@ def test_edited_data_does_not_resume_old_checkpoints(run, refusal, flags, tmp_pa
 
 
 def test_other_files_and_the_starting_model_are_safe(refusal, flags, backbone, tmp_path):
-    (tmp_path / "heads.py").write_text("mine")
-    assert "heads.py" in refusal(*flags, "--output_dir", tmp_path)
+    (tmp_path / "schema.py").write_text("mine")
+    assert "schema.py" in refusal(*flags, "--output_dir", tmp_path)
     assert "which this command reads" in refusal(*flags, "--output_dir", backbone(), "--overwrite_output_dir")
     assert json.loads((backbone() / "config.json").read_text())["model_type"] == "roberta"
-
-
-def test_a_new_unset_setting_leaves_a_run_its_own(tmp_path):
-    RunFolder(tmp_path, {"seed": 1}).begin()
-    assert RunFolder(tmp_path, {"seed": 1, "new": None}).is_under_way()
-    assert not RunFolder(tmp_path, {"seed": 1, "new": 0.4}).is_under_way()

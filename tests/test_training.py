@@ -10,8 +10,8 @@ from tiny import BACKBONES, TRAIN, UNSEEN, VALIDATION, read_jsonl, write_jsonl
 from data_scripts import read_records
 from klue_re.commands.train import parse
 from klue_re.loading import load_model
+from klue_re.model_folder import read_summary
 from klue_re.recipes import BUNDLED
-from klue_re.training.run_folder import read_summary
 from klue_re.training.splits import hold_out
 
 ROWS = list(read_records(TRAIN))

@@ -15,11 +15,12 @@ from data_scripts.predictions import write_predictions
 
 from ..ensembles import build_ensemble
 from ..loading import load_pretrained
+from ..model_folder import read_summary
 from ..prediction import Predictor
 from .assembly import needs_types
 from .data import Corpus, load_corpus
 from .run import SCORES, train
-from .run_folder import OUT_OF_FOLD, RunFolder, check_apart, read_summary
+from .run_folder import OUT_OF_FOLD, RunFolder, check_apart
 from .settings import Settings
 from .splits import folds, originals
 from .summary import data_facts, identity
@@ -48,11 +49,15 @@ def train_committee(settings: Settings, args: Any, members: Members) -> dict[str
     typed = [needs_types(own, *load_pretrained(own.model_name_or_path)) for own, _ in members.values()]
     corpus = load_corpus(settings, typed=any(typed))
     identities = {name: identity(*member, corpus) for name, member in members.items()}
-    folder = RunFolder(output_dir, identities.get("") or identities)
-    if summary := folder.claim(overwrite=settings.overwrite_output_dir):
-        return summary["report"]
-    parts = _parts(corpus, settings.num_folds)
-    resuming = folder.is_under_way()
+    options = {"overwrite": settings.overwrite_output_dir, "writes": args.should_save}
+    with RunFolder(output_dir, identities.get("") or identities, **options) as folder:
+        return folder.finished["report"] if folder.finished else _train_members(folder, settings, args, members, corpus)
+
+
+def _train_members(
+    folder: RunFolder, settings: Settings, args: Any, members: Members, corpus: Corpus
+) -> dict[str, Any]:
+    parts, output_dir = _parts(corpus, settings.num_folds), folder.path
     args.distributed_state.wait_for_everyone()
     if args.should_save:
         folder.begin()
@@ -63,12 +68,16 @@ def train_committee(settings: Settings, args: Any, members: Members) -> dict[str
             run_args = copy(own_args)
             run_args.output_dir = str(path := output_dir / name / part_name)
             logger.info(f"Model {len(runs) + 1} of {len(members) * len(parts)}: {path}")
-            runs.append(_Run(name, path, part.validation, train(own, run_args, part, reuse=resuming)))
+            runs.append(_Run(name, path, part.validation, train(own, run_args, part, reuse=folder.resuming)))
 
-    report = _report(runs, corpus, args, folded=bool(settings.num_folds))
+    report, out_of_fold = _report(runs, corpus, args, folded=bool(settings.num_folds))
     if args.should_save:
-        summary = _summary(settings, corpus, runs, report)
-        folder.finish(*build_ensemble([run.folder for run in runs]), summary)
+        with folder.saving(_summary(settings, corpus, runs, report)) as stage:
+            for saved in build_ensemble([run.folder for run in runs]):
+                saved.save_pretrained(stage)
+            if settings.num_folds:
+                scored = zip(originals(corpus.train), out_of_fold.tolist(), strict=True)
+                write_predictions(stage / OUT_OF_FOLD, scored, corpus.labels)
     logger.info(f"Saved their vote in {output_dir}.")
     return report
 
@@ -82,8 +91,8 @@ def _parts(corpus: Corpus, count: int | None) -> dict[str, Corpus]:
     }
 
 
-def _report(runs: Sequence[_Run], corpus: Corpus, args: Any, *, folded: bool) -> dict[str, Any]:
-    """Also writes the out-of-fold predictions."""
+def _report(runs: Sequence[_Run], corpus: Corpus, args: Any, *, folded: bool) -> tuple[dict[str, Any], np.ndarray]:
+    """The scores, and the out-of-fold probabilities."""
     labels, rows = corpus.labels, originals(corpus.train)
     names = list(dict.fromkeys(run.member for run in runs))
     out_of_fold, votes = np.zeros((len(rows), len(labels))), []
@@ -114,10 +123,7 @@ def _report(runs: Sequence[_Run], corpus: Corpus, args: Any, *, folded: bool) ->
     if folded:
         report["out_of_fold"] = scores(rows, out_of_fold)
         report["folds"] = {name: spread(name) for name in names} if any(names) else spread("")
-        if args.should_save:
-            scored = zip(rows, out_of_fold.tolist(), strict=True)
-            write_predictions(Path(args.output_dir, OUT_OF_FOLD), scored, labels)
-    return report
+    return report, out_of_fold
 
 
 def _summary(settings: Settings, corpus: Corpus, runs: Sequence[_Run], report: dict[str, Any]) -> dict[str, Any]:

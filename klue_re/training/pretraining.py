@@ -13,11 +13,12 @@ from transformers import AutoModelForMaskedLM, DataCollatorForLanguageModeling, 
 from data_scripts import InputError
 
 from ..loading import load_pretrained
+from ..model_folder import model_identity
 from .assembly import longest_input
 from .losses import IGNORED, FocalLoss
 from .resumable import ResumableTrainer
 from .run_folder import RunFolder, check_apart
-from .summary import arguments_identity, model_identity
+from .summary import arguments_identity
 
 logger = logging.getLogger(__name__)
 
@@ -44,15 +45,11 @@ def pretrain(name: str, texts: Sequence[str], args: Any, *, mask_share: float, o
         raise InputError("pretraining needs at least two different sentences")
     check_apart(Path(args.output_dir), [name])
     data = sha256("\0".join(texts).encode()).hexdigest()
-    folder = RunFolder(
-        Path(args.output_dir),
-        {"model": model_identity(name), "data": data, "mask_share": mask_share} | arguments_identity(args),
-    )
-
-    def fit() -> dict[str, float]:
+    identity = {"model": model_identity(name), "data": data, "mask_share": mask_share} | arguments_identity(args)
+    with RunFolder(args.output_dir, identity, overwrite=overwrite, writes=args.should_save) as folder:
+        if folder.finished:
+            return folder.finished["scores"]
         return _build_trainer(name, texts, args, mask_share).fit(folder, {}, ["loss"])
-
-    return folder.scores(fit, overwrite=overwrite, tidy=args.should_save)
 
 
 def _build_trainer(name: str, texts: list[str], args: Any, mask_share: float) -> _MaskedTrainer:

@@ -1,11 +1,11 @@
-"""A `Trainer` that any of its checkpoints resumes exactly."""
+"""A `Trainer` that any of its checkpoints resumes exactly. No other file uses what is private to `Trainer`."""
 
 import logging
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from safetensors import SafetensorError
+from torch.utils.data import Sampler
 from transformers import Trainer, TrainerCallback
 
 from data_scripts import InputError
@@ -16,11 +16,16 @@ logger = logging.getLogger(__name__)
 
 
 class ResumableTrainer(Trainer):
+    """A subclass may override `final_metrics`, `train_sampler` and `follow_arguments`."""
+
+    folder: RunFolder | None = None
+
     def __init__(self, *args: Any, callbacks: list[TrainerCallback] | None = None, **kwargs: Any) -> None:
         super().__init__(*args, callbacks=[SaveEachEvaluation(), *(callbacks or [])], **kwargs)  # type: ignore[misc]
 
     def fit(self, folder: RunFolder, summary: dict[str, Any], scores: Iterable[str]) -> dict[str, float]:
-        """Train or resume in `folder`, save the model there, and return its validation `scores`."""
+        """Train or resume in `folder`, which is open, save the model there, and return its validation `scores`."""
+        self.folder = folder
         given = self.args.resume_from_checkpoint
         chosen = Path(given) if given and given not in ("true", "True") else None
         if chosen and not (chosen / "trainer_state.json").is_file():
@@ -31,20 +36,15 @@ class ResumableTrainer(Trainer):
         self.accelerator.wait_for_everyone()
         if checkpoint := chosen or folder.last_checkpoint():
             logger.info(f"Resuming from {checkpoint}.")
-        try:
+        with folder.failed_writes():
             self.train(resume_from_checkpoint=str(checkpoint) if checkpoint else None)
-            metrics = self._final_metrics()
-            results = {name: metrics[f"eval_{name}"] for name in scores}
-            self.accelerator.wait_for_everyone()
-            if self.args.should_save:
-                folder.finish(
-                    self.model, self.processing_class, summary | {"scores": results, "history": self.state.log_history}
-                )
-        except (OSError, SafetensorError, RuntimeError) as error:
-            if isinstance(error, RuntimeError) and "inline_container" not in str(error):  # `torch.save` could not write
-                raise
-            advice = "Once there is room, the same command resumes"
-            raise InputError(f"cannot save in {folder.path}: {error}. {advice}") from None
+        metrics = self.final_metrics()
+        results = {name: metrics[f"eval_{name}"] for name in scores}
+        self.accelerator.wait_for_everyone()
+        if self.args.should_save:
+            with folder.saving(summary | {"scores": results, "history": self.state.log_history}) as stage:
+                for part in self.model, self.processing_class:
+                    part.save_pretrained(stage)  # type: ignore[union-attr, operator]
         self.accelerator.wait_for_everyone()
         logger.info(f"Saved the model in {folder.path}.")
         return results
@@ -54,13 +54,45 @@ class ResumableTrainer(Trainer):
             raise InputError("the training data does not fill one batch, and --dataloader_drop_last leaves nothing")
         return batches
 
-    def _final_metrics(self) -> dict[str, float]:
+    def final_metrics(self) -> dict[str, float]:
         """Those of the weights that the model now holds."""
         state = self.state
         holds_best = self.args.load_best_model_at_end and state.best_model_checkpoint
         step = state.best_global_step if holds_best else state.global_step
         logged = (entry for entry in state.log_history if entry["step"] == step and "eval_loss" in entry)
         return next(logged, None) or self.evaluate()
+
+    def train_sampler(self) -> Sampler[int] | None:
+        """None leaves the choice to `Trainer`."""
+        return None
+
+    def follow_arguments(self) -> None:
+        """Set what depends on `args`, which a search changes between trials."""
+
+    @property
+    def rows_per_batch(self) -> int:
+        """In one process. `--auto_find_batch_size` may have made it less than `args` say."""
+        return self._train_batch_size
+
+    def _get_train_sampler(self, train_dataset: Any = None) -> Sampler[int] | None:
+        return self.train_sampler() or super()._get_train_sampler(train_dataset)
+
+    def _hp_search_setup(self, trial: Any) -> None:
+        super()._hp_search_setup(trial)
+        self._train_batch_size = self.args.train_batch_size
+        self.follow_arguments()
+
+    def _save_checkpoint(self, model: Any, trial: Any) -> None:
+        args, state = self.args, self.state
+        if not (self.folder and args.should_save):
+            return super()._save_checkpoint(model, trial)
+        # `Trainer` would remove the oldest of all folders with such a name, whoever made them.
+        limit, args.save_total_limit = args.save_total_limit, None
+        try:
+            with self.folder.checkpoint(state.global_step, limit=limit, best=f"checkpoint-{state.best_global_step}"):
+                return super()._save_checkpoint(model, trial)
+        finally:
+            args.save_total_limit = limit
 
     def _determine_best_metric(self, metrics: dict[str, float], trial: Any) -> bool:
         """Of equals the latest wins: a few validation rows cannot tell a half-trained model from a finished one."""

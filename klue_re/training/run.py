@@ -31,14 +31,13 @@ def train(settings: Settings, args: Any, corpus: Corpus | None = None, *, reuse:
     check_apart(Path(args.output_dir), [settings.model_name_or_path, settings.teacher])
     start = load_pretrained(settings.model_name_or_path)
     corpus = corpus or load_corpus(settings, typed=needs_types(settings, *start))
-    folder = RunFolder(Path(args.output_dir), identity(settings, args, corpus))
-
-    def fit() -> dict[str, float]:
+    options = {"overwrite": settings.overwrite_output_dir, "keep_checkpoints": settings.keep_checkpoints}
+    run = identity(settings, args, corpus)
+    with RunFolder(args.output_dir, run, reuse=reuse, writes=args.should_save, **options) as folder:
+        if folder.finished:
+            return folder.finished["scores"]
         trainer, used = build_trainer(settings, args, corpus, start)
         return trainer.fit(folder, summarize(settings, args, used, trainer.model, trainer.processing_class), SCORES)
-
-    tidy = args.should_save and not settings.keep_checkpoints
-    return folder.scores(fit, overwrite=settings.overwrite_output_dir, tidy=tidy, reuse=reuse)
 
 
 def build_trainer(

@@ -2,10 +2,10 @@
 
 import re
 from dataclasses import asdict, replace
-from hashlib import file_digest
 from pathlib import Path
 from typing import Any
 
+from ..model_folder import model_identity
 from .data import Corpus
 from .extraction.data import Sentences
 from .settings import EXTRACTOR_NAMES, Settings
@@ -82,15 +82,6 @@ def identity(settings: Settings, args: Any, corpus: Corpus | Sentences) -> dict[
     own = {name: value for name, value in asdict(settings).items() if name not in left_out}
     models = {name: model_identity(own[name]) for name in ("model_name_or_path", "teacher") if own.get(name)}
     return own | models | arguments_identity(args) | {"data": corpus.digest()}
-
-
-def model_identity(name: str) -> str:
-    """A local model counts by its weights, since it may have been trained again in the same folder."""
-    digests = []
-    for path in sorted(Path(name).glob("*.safetensors")):
-        with path.open("rb") as file:
-            digests.append(file_digest(file, "sha256").hexdigest())
-    return " ".join(digests) or name
 
 
 def arguments_identity(args: Any) -> dict[str, Any]:

@@ -48,16 +48,10 @@ class RelationTrainer(HeadTrainer):
             compute_metrics=self._scores,
         )
         self.class_weights = balanced_weights(torch.from_numpy(train.labels), len(model.config.labels))
-        self._follow_arguments()
+        self.follow_arguments()
 
-    def _hp_search_setup(self, trial: Any) -> None:
-        super()._hp_search_setup(trial)
-        self._follow_arguments()
-
-    def _follow_arguments(self) -> None:
-        """Set what depends on `args`, which a search changes between trials."""
+    def follow_arguments(self) -> None:
         settings, args = self.settings, self.args
-        self._train_batch_size = args.train_batch_size
         self.compute_loss_func = FocalLoss(
             gamma=settings.focal_gamma if settings.loss == "focal" else 0.0,
             smoothing=args.label_smoothing_factor,
@@ -83,11 +77,11 @@ class RelationTrainer(HeadTrainer):
             inputs["labels"] = Taught(inputs["labels"], inputs.pop("teacher"))
         return super().compute_loss(model, inputs, *args, **kwargs)
 
-    def _get_train_sampler(self, train_dataset: Any = None) -> Sampler[int] | None:
+    def train_sampler(self) -> Sampler[int] | None:
         args = self.args
         if args.train_sampling_strategy not in ("group_by_length", "random"):
-            return super()._get_train_sampler(train_dataset)
-        batch_rows = self._train_batch_size * args.world_size
+            return None
+        batch_rows = self.rows_per_batch * args.world_size
         return StepSampler(
             self.examples.lengths * (args.train_sampling_strategy == "group_by_length"),
             step_rows=batch_rows * args.gradient_accumulation_steps,

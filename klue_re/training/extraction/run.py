@@ -34,16 +34,14 @@ def train_extractor(settings: Settings, args: Any) -> dict[str, float]:
     default_language = ARCHITECTURES[settings.architecture or ""].config_class.default_language
     language = settings.language or getattr(start.config, "language", default_language)
     sentences = load_sentences(settings, tokenizer, language)
-    folder = RunFolder(Path(args.output_dir), identity(settings, args, sentences))
-
-    def fit() -> dict[str, float]:
+    options = {"overwrite": settings.overwrite_output_dir, "keep_checkpoints": settings.keep_checkpoints}
+    with RunFolder(args.output_dir, identity(settings, args, sentences), writes=args.should_save, **options) as folder:
+        if folder.finished:
+            return folder.finished["scores"]
         set_seed(args.seed)
         model = assemble(settings, sentences.train, start, tokenizer, language)
         trainer = _build_trainer(model, tokenizer, settings, args, sentences)
         return trainer.fit(folder, summarize_extractor(settings, args, sentences, model), SCORES)
-
-    tidy = args.should_save and not settings.keep_checkpoints
-    return folder.scores(fit, overwrite=settings.overwrite_output_dir, tidy=tidy)
 
 
 def _build_trainer(

@@ -54,7 +54,7 @@ class ExtractorTrainer(HeadTrainer):
     def evaluation_loop(self, *args: Any, **kwargs: Any) -> EvalLoopOutput:
         return EvalLoopOutput(np.empty(0), None, self._metrics(), len(self.validation.examples))
 
-    def _final_metrics(self) -> dict[str, float]:
+    def final_metrics(self) -> dict[str, float]:
         self.validation.tune()
         return self._metrics()
 
