@@ -28,11 +28,17 @@ from .onnx_model import OnnxClassifier
 
 
 def load_pretrained(
-    name: str, auto_class: Any = AutoModel, *, new_head: bool = False, allow_export: bool = False
+    name: str,
+    auto_class: Any = AutoModel,
+    *,
+    revision: str | None = None,
+    new_head: bool = False,
+    allow_export: bool = False,
 ) -> tuple[Any, Any]:
     """A backbone or a trained model, in fp32, with its tokenizer. With `new_head`, only the encoder needs weights."""
+    source: dict[str, Any] = {"revision": revision, "trust_remote_code": False}
     with plain_errors(name):
-        config = AutoConfig.from_pretrained(name, trust_remote_code=False)
+        config = AutoConfig.from_pretrained(name, **source)
         tokenizer_class: Any = AutoTokenizer
         if isinstance(config, BaseConfig):
             if auto_class is not AutoModel:
@@ -40,13 +46,13 @@ def load_pretrained(
             tokenizer_class = PreTrainedTokenizerFast
         if isinstance(config, ClassifierConfig):
             tokenizer_class = EnsembleTokenizer if isinstance(config, EnsembleConfig) else RelationTokenizer
-        tokenizer = tokenizer_class.from_pretrained(name, trust_remote_code=False)
+        tokenizer = tokenizer_class.from_pretrained(name, **source)
         if isinstance(config, ClassifierConfig) and is_exported(name):
             if not allow_export:
                 raise ValueError("it is an ONNX export, and this needs the model that it came from")
             return OnnxClassifier(config, Path(name)), tokenizer
         model, report = auto_class.from_pretrained(
-            name, dtype=torch.float32, use_safetensors=True, trust_remote_code=False, output_loading_info=True
+            name, dtype=torch.float32, use_safetensors=True, output_loading_info=True, **source
         )
     needed = model.base_model_prefix if new_head else ""
     if missing := sorted(key for key in report["missing_keys"] if key.startswith(needed) and "pooler" not in key):
