@@ -6,11 +6,13 @@ from functools import partial
 from itertools import islice, permutations
 from typing import Any
 
+from .assertion import with_assertions
+from .assertion_language import language_of
 from .batching import WINDOW
 from .extraction_tagger import EntityTagger
 from .pair_input import check_type
 from .schema import Relation, Sentence
-from .text_languages import check_language
+from .text_languages import UNDETERMINED, check_language
 from .text_sentences import join_sentences, pair_record, split_document
 from .text_words import too_long
 
@@ -30,6 +32,8 @@ class Extraction:
         self.finds_entities = hasattr(model, "annotate")
         self.tagger = tagger
         self.language = check_language(language) if language else getattr(model.config, "language", "en")
+        # A config's English is only the default, so it tells nothing about a text.
+        self._declared = self.language if language or self.language != "en" else None
 
     def __call__(
         self, documents: Iterable[Mapping[str, Any]], advance: Advance = int, threshold: float | None = None
@@ -57,16 +61,18 @@ class Extraction:
                 "for one marked pair, use the text-classification pipeline"
             )
         # Given relations must not decide which entities share a sentence.
-        return split_document({**document, "relations": []}, limit, self.language)
+        sentences = split_document({**document, "relations": []}, limit, self.language)
+        language = language_of(document["text"], self._declared) or UNDETERMINED
+        return [replace(sentence, language=language) for sentence in sentences]
 
     def annotate(
         self, sentences: Iterable[Sentence], advance: Advance = int, threshold: float | None = None
     ) -> Iterator[Sentence]:
-        sentences = iter(sentences)
+        sentences, learned = iter(sentences), getattr(self.model.config, "assertions", None)
         while window := list(islice(sentences, WINDOW)):
             done = self._annotate_window(window, threshold)
             advance(sum(len(sentence.text) for sentence in window))
-            yield from done
+            yield from (with_assertions(sentence, learned) for sentence in done)
 
     def _annotate_window(self, sentences: Sequence[Sentence], threshold: float | None) -> list[Sentence]:
         if self.finds_entities:

@@ -32,6 +32,7 @@ class Sentence:
         start: where it starts in the document.
         given: whether its entities came with the document, or are to be found.
         numbers: each given entity's index in the document.
+        language: that of the text around it, for when it is too short to show its own.
     """
 
     text: str
@@ -40,6 +41,7 @@ class Sentence:
     entities: list[Entity] = field(default_factory=list)
     relations: list[Relation] = field(default_factory=list)
     numbers: list[int] = field(default_factory=list)
+    language: str | None = None
 
 
 def checked_entity(text: str, entity: Mapping[str, Any]) -> Entity:

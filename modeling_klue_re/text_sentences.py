@@ -56,8 +56,10 @@ def split_document(
 
 
 def join_sentences(document: Mapping[str, Any], sentences: Iterable[Sentence]) -> dict[str, Any]:
-    """The document with what was found. Given entities stay as they are, and given relations are replaced."""
+    """The document with what was found. Given entities stay, and given relations leave only their assertions."""
     text = document["text"]
+    given = (document.get("entities") and document.get("relations")) or []
+    stated = {(one["subject"], one["object"], one["label"]): one.get("assertion") for one in given}
     entities: list[dict[str, Any]] = list(document.get("entities") or [])
     relations = []
     for sentence in sentences:
@@ -69,7 +71,8 @@ def join_sentences(document: Mapping[str, Any], sentences: Iterable[Sentence]) -
             entities.append(found | {"score": entity.score})
         for subject, object_, label, score, symmetric, assertion in sentence.relations:
             relation = {"subject": numbers[subject], "object": numbers[object_], "label": label, "score": score}
-            relation["assertion"] = assertion
+            mirrored = symmetric and stated.get((numbers[object_], numbers[subject], label))
+            relation["assertion"] = stated.get((numbers[subject], numbers[object_], label)) or mirrored or assertion
             relations.append(relation | {"symmetric": True} if symmetric else relation)
     result = {**document, "entities": entities, "relations": relations}
     return result if document.get("entities") is None else result | {"given_entities": True}

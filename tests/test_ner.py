@@ -59,7 +59,7 @@ def test_only_type_pairs_of_training_are_tried(trained, ner_model, monkeypatch):
         "object": 1,
         "label": "per:employee_of",
         "score": 1,
-        "assertion": None,
+        "assertion": "affirmed",
     }
 
 
