@@ -6,7 +6,6 @@ from typing import Any
 
 from markupsafe import Markup
 
-from data_scripts.metrics.alignment import lines_of
 from data_scripts.rows.cells import as_text
 from data_scripts.rows.records import locate_entities
 from modeling_klue_re import PairClassifier
@@ -14,14 +13,13 @@ from modeling_klue_re.extraction import Extraction
 from modeling_klue_re.extraction_tagger import EntityTagger
 from modeling_klue_re.pair_input import parse_pair
 
-from .drawing import draw_line, highlight_pair
+from .drawing import draw_document, draw_record
 from .page import render
 
 os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"  # Gradio reads it on import
 
 import gradio as gr
 
-_LABELS_SHOWN = 5
 _NEEDS_BOTH = "name both entities, or mark them in the sentence, as in <subj>Ann</subj> works at <obj>Acme</obj>."
 
 
@@ -48,9 +46,8 @@ def launch(name: str, model: Any, tokenizer: Any, tagger: EntityTagger | None, p
 def _pair_form(model: PairClassifier, tokenizer: Any) -> None:
     def classify(sentence: str, subject: str, subject_type: str, object_: str, object_type: str) -> Markup:
         record = _record(sentence, (subject, object_), (subject_type, object_type))
-        scores = zip(model.config.labels, model.probabilities([record], tokenizer)[0].tolist(), strict=True)
-        best = sorted(scores, key=lambda item: -item[1])[:_LABELS_SHOWN]
-        return render("scores.html", sentence=highlight_pair(record), scores=best)
+        probs = zip(model.config.labels, model.probabilities([record], tokenizer)[0].tolist(), strict=True)
+        return draw_record(record | {"probs": dict(probs)})
 
     types = tokenizer.entity_types
     fields: list[Any] = [gr.Textbox(label="Sentence", lines=2)]
@@ -85,7 +82,7 @@ def _text_form(extraction: Extraction) -> None:
             raise ValueError("the text is empty")
         document: Any = next(extraction([{"id": "", "text": text}]))
         starts = [sentence.start for sentence in extraction.split({"text": text})]
-        return render("graph.html", drawings=list(map(draw_line, lines_of(document, starts))), document=document)
+        return draw_document(document, starts)
 
     _add_button("Extract", extract, [gr.Textbox(label="Text", lines=5)])
 

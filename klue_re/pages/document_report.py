@@ -8,14 +8,12 @@ from typing import Any
 import numpy as np
 
 from data_scripts import Document
-from data_scripts.errors import as_input_error
 from data_scripts.metrics.alignment import LinePair, align
 from data_scripts.metrics.ehealth import ehealth_totals
 from data_scripts.metrics.records import Ranking
 from data_scripts.metrics.strict import KINDS, Fact, Where, facts_of, rates, tally
-from modeling_klue_re.text_sentences import split_document
 
-from .drawing import draw_line
+from .drawing import draw_line, sentence_starts
 from .page import Section, render
 from .report_parts import MISTAKES_SHOWN, calibration_section, class_table, confusion_section, curves_section
 from .uncertainty import Measure, bootstrap, headline
@@ -39,16 +37,11 @@ def document_report(
     if scenario:  # by its rules, a sentence is a line
         lines = [align(gold, predicted) for predicted in systems]
         results = bootstrap([_scenario_measure(pairs, scenario) for pairs in lines], len(lines[0]))
-    aligned = [align(gold, predicted, _sentence_starts) for predicted in systems]
+    aligned = [align(gold, predicted, sentence_starts) for predicted in systems]
     if len(aligned[0]) != len(aligned[-1]):
         aligned = [align(gold, predicted) for predicted in systems]
     results |= bootstrap(list(map(_strict_measure, aligned)), len(aligned[0]))
     return results, [headline(results, titles, files, 3), *_details(aligned[0])]
-
-
-def _sentence_starts(document: Document) -> list[int]:
-    with as_input_error(document["id"]):
-        return [sentence.start for sentence in split_document(document)]
 
 
 def _scenario_measure(pairs: Sequence[LinePair], scenario: int) -> Measure:

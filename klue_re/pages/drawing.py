@@ -1,5 +1,6 @@
-"""A sentence with its entities and relations, laid out on a CSS grid so that it fits any font."""
+"""Records and documents as HTML. A sentence is laid out on a CSS grid, so that it fits any font."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from itertools import pairwise
@@ -8,11 +9,34 @@ from typing import Any
 from markupsafe import Markup
 
 from data_scripts import Record
-from data_scripts.metrics.alignment import TextLine
+from data_scripts.errors import as_input_error
+from data_scripts.metrics.alignment import TextLine, lines_of
+from modeling_klue_re.text_sentences import split_document
 
 from .page import render
 
 _ROLES = ("subject", "object")
+_LABELS_SHOWN = 5
+
+
+def draw_record(row: Any) -> Markup:
+    """A record or a prediction, with its likeliest labels if it has their probabilities."""
+    probs = row["probs"] if isinstance(row.get("probs"), dict) else {}
+    sentence = highlight_pair(row) if "subject_entity" in row else row.get("guid", "")
+    return render("record.html", row=row, sentence=sentence, best=Counter(probs).most_common(_LABELS_SHOWN))
+
+
+def draw_document(document: Any, starts: Sequence[int] = (), most: int | None = None) -> Markup:
+    """The first `most` sentences, and below them their triples, which include those that reach into another one."""
+    lines = lines_of(document, starts or sentence_starts(document))
+    relations = [relation for line in lines[:most] for relation in line.relations]
+    drawings, entities = list(map(draw_line, lines[:most])), document.get("entities")
+    return render("document.html", drawings=drawings, total=len(lines), entities=entities, relations=relations)
+
+
+def sentence_starts(document: Any) -> list[int]:
+    with as_input_error(document.get("id")):
+        return [sentence.start for sentence in split_document(document)]
 
 
 def highlight_pair(record: Record) -> Markup:
@@ -58,7 +82,7 @@ def draw_line(line: TextLine, wrong_entities: Collection[int] = (), wrong_relati
             heading = "" if relation.get("symmetric") else "rightward" if start < end else "leftward"
             place = {"left": min(start, end), "right": max(start, end) + (start == end), "heading": heading}
             arcs.append({**place, "wrong": index in wrong_relations, **relation})
-    pieces = [line.text[start:end] for start, end in pairwise(cuts)]
+    pieces = [re.sub(r"\s+", " ", line.text[start:end]) for start, end in pairwise(cuts)]
     return render("line.html", pieces=pieces, bars=_stacked(bars), arcs=_stacked(arcs))
 
 

@@ -22,6 +22,9 @@ _TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
+UNCHECKED = "not checked"
+_TEMPLATES.filters["assertion"] = lambda item: item.get("assertion", "") or UNCHECKED * ("assertion" in item)
+_TEMPLATES.filters["score"] = lambda item: f"{item['score']:.3f}" if isinstance(item.get("score"), float) else ""
 
 
 @dataclass
