@@ -15,6 +15,7 @@ class ExtractorConfig(EncoderConfig):
         thresholds: the least score at which each kind of finding counts. Training tunes them. `given_relation` is for
             relations between given entities, which deserve more trust than found ones.
         language: the code of the language whose abbreviations the sentence splitter knows.
+        word_cuts: where an entity may start or end inside a word. See `text_cuts`.
     """
 
     default_thresholds: ClassVar[dict[str, float]] = {}
@@ -27,12 +28,14 @@ class ExtractorConfig(EncoderConfig):
         symmetric_labels: Sequence[str] = (),
         thresholds: Mapping[str, float] | None = None,
         language: str | None = None,
+        word_cuts: Sequence[str] = (),
         **kwargs: Any,
     ) -> None:
         self.entity_types = list(entity_types)
         self.symmetric_labels = list(symmetric_labels)
         self.thresholds = {**self.default_thresholds, **(thresholds or {})}
         self.language = language or self.default_language
+        self.word_cuts = list(word_cuts)
         super().__init__(**kwargs)
 
     @property

@@ -48,7 +48,7 @@ class Extractor(EncoderModel):
         raise NotImplementedError
 
     def prepare(self, sentences: Sequence[Sentence], tokenizer: Any) -> list[Example]:
-        return tokenize(tokenizer, tokenizer.model_max_length, sentences)
+        return tokenize(tokenizer, tokenizer.model_max_length, sentences, self.config.word_cuts)
 
     def calibrate(self, examples: Sequence[Example]) -> None:
         """Learn from the training sentences whatever needs no gradient."""

@@ -20,7 +20,7 @@ from .maja_parsing import load_parser
 from .maja_tags import TAGS, decode, encode
 from .schema import Entity, Sentence, Span
 from .text_sentences import MAX_ENTITIES
-from .text_words import Example, tokenize
+from .text_words import Example, align, read_sentences
 
 _LONGEST_WORD = 32
 
@@ -50,10 +50,11 @@ class MajaModel(Extractor):
         self.task_b = RelationNetwork(width, len(config.entity_types), len(config.labels))
 
     def prepare(self, sentences: Sequence[Sentence], tokenizer: Any) -> list[Example]:
-        parses = list(load_parser(self.config.parser)([sentence.text for sentence in sentences]))
-        examples = tokenize(tokenizer, tokenizer.model_max_length, sentences, [parse.words for parse in parses])
-        for example, parse in zip(examples, parses, strict=True):
-            spellings = (unicodedata.normalize("NFC", example.sentence.text[start:end]) for start, end in parse.words)
+        readings = read_sentences(tokenizer, sentences)
+        parses = list(load_parser(self.config.parser)([one.text for one in readings], self.config.word_cuts))
+        examples = align(tokenizer, tokenizer.model_max_length, sentences, readings, [parse.words for parse in parses])
+        for example, reading, parse in zip(examples, readings, parses, strict=True):
+            spellings = (unicodedata.normalize("NFC", reading.text[start:end]) for start, end in parse.words)
             ancestries = [parse.ancestry(word) for word in range(len(parse.words))]
             labels = (map(symbol_id, column) for column in (parse.parts_of_speech, parse.dependencies))
             example.features = {

@@ -1,11 +1,12 @@
 """Words, parts of speech and a dependency tree, from spaCy."""
 
 import unicodedata
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
 from .schema import Span
+from .text_cuts import cut_words
 
 _UNUSED = ["ner", "lemmatizer", "senter"]
 
@@ -24,11 +25,9 @@ class Parse(NamedTuple):
         return line
 
 
-Parser = Callable[[Sequence[str]], Iterator[Parse]]
-
-
 @cache
-def load_parser(name: str) -> Parser:
+def load_parser(name: str) -> Callable[..., Iterator[Parse]]:
+    """It takes texts, and the `cuts` that divide spaCy's words further."""
     try:
         import spacy
         from spacy.tokens import Doc
@@ -39,21 +38,25 @@ def load_parser(name: str) -> Parser:
     except OSError:
         raise ImportError(f"the spaCy model {name} is not installed: python -m spacy download {name}") from None
 
-    def parse(texts: Sequence[str]) -> Iterator[Parse]:
-        tokens = [[token for token in nlp.make_doc(text) if not token.is_space] for text in texts]
+    def words_of(text: str, cuts: Collection[str]) -> list[Span]:
+        tokens = (token for token in nlp.make_doc(text) if not token.is_space)
+        return cut_words(text, [(token.idx, token.idx + len(token)) for token in tokens], cuts)
+
+    def parse(texts: Sequence[str], cuts: Collection[str] = ()) -> Iterator[Parse]:
+        words = [words_of(text, cuts) for text in texts]
         docs = (
             Doc(
                 nlp.vocab,
-                [unicodedata.normalize("NFC", token.text) for token in own],
-                [bool(token.whitespace_) for token in own],
+                [unicodedata.normalize("NFC", text[start:end]) for start, end in own],
+                [text.startswith(" ", end) for _, end in own],
                 sent_starts=[index == 0 for index in range(len(own))],
             )
-            for own in tokens
+            for text, own in zip(texts, words, strict=True)
         )
-        for own, doc in zip(tokens, nlp.pipe(docs, batch_size=64), strict=True):
+        for own, doc in zip(words, nlp.pipe(docs, batch_size=64), strict=True):
             root = next(token.i for token in doc if token.head.i == token.i)
             yield Parse(
-                [(token.idx, token.idx + len(token)) for token in own],
+                own,
                 [token.pos_ for token in doc],
                 [token.dep_ for token in doc],
                 [root if token.head.i == token.i else token.head.i for token in doc],

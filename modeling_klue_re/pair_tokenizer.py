@@ -7,16 +7,19 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Any, Self
 
+from tokenizers.pre_tokenizers import ByteLevel
 from transformers import PreTrainedTokenizerFast
 
 from .pair_input import Mention, Pair, check_type
 from .pair_markers import STYLES, Style
 from .pair_tokenizer_base import PairTokenizer
 from .pair_truncation import Place, cut_around
+from .text_reading import Vocabulary, read, vocabulary_of
+from .text_words import plain_backend
 
 PREFIXES = ("none", "pair", "question")
 _ROLES = ("subject", "object")
-_SETTINGS = ("marker_style", "entity_types", "type_words", "pair_prefix", "question")
+_SETTINGS = ("marker_style", "entity_types", "type_words", "pair_prefix", "question", "exact_spaces")
 _SPECIAL_TOKENS = ("cls_token", "sep_token", "pad_token", "unk_token", "mask_token", "bos_token", "eos_token")
 
 
@@ -33,6 +36,8 @@ class RelationTokenizer(PairTokenizer):
         type_words: the word that stands for a type in a marker. Other types stand as their own name.
         pair_prefix: what precedes the sentence: `none`, `pair` (subject, separator, object) or `question`.
         question: the question, with `{subject}` and `{object}` in it.
+        exact_spaces: whether a piece starts with a space only where the text has one, which byte-level vocabularies
+            notice. Without it, as in format versions 1 and 2, every piece does.
     """
 
     model_input_names = ["input_ids", "attention_mask", "entity_positions", "entity_type_ids"]
@@ -45,6 +50,7 @@ class RelationTokenizer(PairTokenizer):
         type_words: Mapping[str, str] | None = None,
         pair_prefix: str = "none",
         question: str | None = None,
+        exact_spaces: bool = False,
         **kwargs: Any,
     ) -> None:
         if marker_style not in STYLES:
@@ -57,19 +63,23 @@ class RelationTokenizer(PairTokenizer):
         self.type_words = {**style.type_words, **(type_words or {})}
         self.pair_prefix = pair_prefix
         self.question = question or style.question
+        self.exact_spaces = exact_spaces
         if not all(f"{{{role}}}" in self.question for role in _ROLES):
             raise ValueError("the question must contain {subject} and {object}")
         settings = {name: getattr(self, name) for name in _SETTINGS}
         super().__init__(**{**kwargs, **settings, "split_special_tokens": True})
         if self.cls_token is None or self.sep_token is None or self.pad_token is None:
             raise ValueError("the backbone's tokenizer lacks a [CLS], [SEP] or padding token: use an encoder")
+        if exact_spaces and isinstance(splitter := self.backend_tokenizer.pre_tokenizer, ByteLevel):
+            splitter.add_prefix_space = False
         if self._style.new_tokens:
             self.add_tokens([text for marker in self._markers.values() for text in marker if text], special_tokens=True)
 
     @classmethod
     def from_backbone(cls, tokenizer: PreTrainedTokenizerFast, *, max_length: int, **settings: Any) -> Self:
         """Wrap a backbone's tokenizer. `settings` are the class's arguments."""
-        settings |= special_tokens(tokenizer)
+        # A trained model's tokenizer keeps the spacing that its encoder has learned.
+        settings = {"exact_spaces": getattr(tokenizer, "exact_spaces", True), **settings, **special_tokens(tokenizer)}
         return cls(tokenizer_object=tokenizer.backend_tokenizer, model_max_length=max_length, **settings)
 
     def description(self) -> dict[str, Any]:
@@ -78,6 +88,8 @@ class RelationTokenizer(PairTokenizer):
         return settings | special_tokens(self)
 
     def encode_pairs(self, pairs: Sequence[Pair], max_length: int) -> dict[str, list[Any]]:
+        vocabulary = vocabulary_of(plain_backend(self))
+        pairs = [_as_read(pair, vocabulary) for pair in pairs]
         tokens = self._tokenize_pieces({piece for pair in pairs for piece in self._pieces(pair)})
         rows = [self._assemble(pair, tokens, max_length) for pair in pairs]
         type_ids: dict[str | None, int] = {name: index for index, name in enumerate(self.entity_types)}
@@ -108,7 +120,8 @@ class RelationTokenizer(PairTokenizer):
             added = self.get_added_vocab()
             ids = {text: [added[text]] if text else [] for text in texts}
         else:
-            ids = self._tokenize_pieces(texts)
+            tokens = self._tokenize_pieces(set(map(_spaced, texts)))
+            ids = {text: tokens[_spaced(text)] for text in texts}
         return {key: [ids[text] for text in marker] for key, marker in self._markers.items()}
 
     @cached_property
@@ -121,6 +134,7 @@ class RelationTokenizer(PairTokenizer):
         if self.pair_prefix == "pair":
             return [*start, "subject", separator, "object", separator]
         parts = re.split(r"\{(subject|object)\}", self.question)
+        parts[::2] = (self._piece(part, 0, len(part)) for part in parts[::2])
         ids = self._tokenize_pieces(set(parts[::2]))
         return [*start, *(part if index % 2 else ids[part] for index, part in enumerate(parts)), separator]
 
@@ -134,12 +148,7 @@ class RelationTokenizer(PairTokenizer):
         }
 
     def _tokenize_pieces(self, pieces: set[str]) -> dict[str, list[int]]:
-        backend = self.backend_tokenizer
-        backend.no_padding()
-        backend.no_truncation()
-        backend.encode_special_tokens = True
-        # The space makes byte-level vocabularies start a word here, as the other families do by themselves.
-        texts = [f" {unicodedata.normalize('NFC', piece.strip())}".rstrip() for piece in pieces]
+        backend, texts = plain_backend(self), [unicodedata.normalize("NFC", piece) for piece in pieces]
         controls = self._spelled_out
         tokens = {}
         for piece, encoding in zip(pieces, backend.encode_batch_fast(texts, add_special_tokens=False), strict=True):
@@ -149,9 +158,16 @@ class RelationTokenizer(PairTokenizer):
             tokens[piece] = ids
         return tokens
 
+    def _piece(self, text: str, start: int, end: int) -> str:
+        if self.exact_spaces and not (text[start - 1 : start].isspace() or text[start : start + 1].isspace()):
+            return text[start:end].rstrip()
+        return _spaced(text[start:end])
+
     def _pieces(self, pair: Pair) -> Iterator[str]:
-        for start, end in (*pairwise(_cuts(pair)), pair.subject[:2], pair.object[:2]):
-            yield pair.sentence[start:end]
+        for start, end in pairwise(_cuts(pair)):
+            yield self._piece(pair.sentence, start, end)
+        if self.pair_prefix != "none":
+            yield from (_spaced(pair.sentence[start:end]) for start, end, _ in (pair.subject, pair.object))
 
     def _marker_of(self, role: str, mention: Mention) -> list[list[int]]:
         check_type(mention.type, self.entity_types)
@@ -170,7 +186,7 @@ class RelationTokenizer(PairTokenizer):
                     places[role] = [len(ids), len(ids) + len(opening)]
                     ids += opening
             if not (self._style.hides_words and any(m.start <= start < m.end for m in mentions.values())):
-                ids += tokens[pair.sentence[start:end]]
+                ids += tokens[self._piece(pair.sentence, start, end)]
             for role, mention in reversed(outer_first):
                 if mention.end == end:
                     marker, first = places[role]
@@ -193,7 +209,7 @@ class RelationTokenizer(PairTokenizer):
                 prefix += self._marker_of(part, getattr(pair, part))[0]
             else:
                 start, end, _ = getattr(pair, part)
-                prefix += tokens[pair.sentence[start:end]][: max_length // 8]
+                prefix += tokens[_spaced(pair.sentence[start:end])][: max_length // 8]
         ids, places = self._mark(pair, tokens)
         room = max_length - len(prefix) - 1
         if len(ids) > room:
@@ -203,6 +219,20 @@ class RelationTokenizer(PairTokenizer):
 
 def special_tokens(tokenizer: PreTrainedTokenizerFast) -> dict[str, str]:
     return {name: token for name, token in tokenizer.special_tokens_map.items() if name in _SPECIAL_TOKENS}
+
+
+def _as_read(pair: Pair, vocabulary: Vocabulary) -> Pair:
+    reading = read(pair.sentence, vocabulary)
+    if reading.text == pair.sentence:
+        return pair
+    subject, object_ = (Mention(*reading.as_read(mention[:2]), mention.type) for mention in (pair.subject, pair.object))
+    is_visible = subject.start < subject.end and object_.start < object_.end
+    return Pair(reading.text, subject, object_) if is_visible else pair
+
+
+def _spaced(text: str) -> str:
+    """The space makes byte-level vocabularies start a word, as the other families do by themselves."""
+    return f" {text.strip()}".rstrip()
 
 
 def _cuts(pair: Pair) -> list[int]:

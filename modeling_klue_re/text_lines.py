@@ -149,7 +149,8 @@ def _is_evident_wrap(one: _Break, nearby: Sequence[_Break]) -> bool:
     if not (one.is_wide or len(opened) > 2):
         return False
     is_prose = any(line.is_closed or _INNER_STOP.search(line.words) for line in one.around)
-    is_regular = is_prose and 2 * len(opened) > len(nearby)
+    all_are_full = 2 < len(opened) == sum(not other.line.is_closed for other in nearby)
+    is_regular = is_prose and (all_are_full or 2 * len(opened) > len(nearby))
     if one.following.starts_small:
         others = [one.around[0]] * (nearby[0] is one or not nearby[0].is_open) + [
             other.following for other in nearby if not other.is_open

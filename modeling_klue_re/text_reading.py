@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import regex
 
@@ -17,12 +17,11 @@ _BLANK = regex.compile(rf"(?V1)[\s{_INVISIBLE}]*")
 # Joiners are part of the spelling in Persian, in Indic scripts and in emoji.
 _JOINER = r"(?<=[^\s\p{ASCII}\p{Latin}\p{Greek}\p{Cyrillic}\p{Hangul}\p{Han}\p{Cf}\p{P}])[\u200c\u200d]"
 _UNUSUAL = regex.compile(rf"(?V1)[{BREAKS}{_INVISIBLE}]|\s\s")
-_GAP = rf"(?:(?!{_JOINER})[\s{_INVISIBLE}])+"
-_GAPS = regex.compile(rf"(?V1){_GAP}")
-_QUOTED_GAPS = regex.compile(rf"(?V1)(?:{_GAP}(?:(?<=[{BREAKS}][ \t]*)>[> ]*)?)+")
-_LINE_START = regex.compile(rf"[{BREAKS}][ \t]*(>[> ]*\d?|\S)")
+# Mail's quoting is part of a line break, but `>50` and `> 0.05` are not quoted.
+_QUOTING = rf"(?<=[{BREAKS}][> \t]*)>(?!\d| 0[.,]\d)"
+_GAP = regex.compile(rf"(?V1)(?:(?!{_JOINER})[\s{_INVISIBLE}]|(?=>){_QUOTING})+")
 _BREAK = regex.compile(rf"[{BREAKS}]")
-_NO_SPACE = regex.compile(rf"[{UNSPACED}\u3001-\u303f\u30fc\uff01-\uff65]")
+_NO_SPACE = regex.compile(rf"[{UNSPACED}\u3001-\u303f\u30fc\uff01-\uff65]{{2}}")
 _BEFORE_HYPHEN = regex.compile(r"(?r)([\w)]+)[-\u2010]")
 _WORD = regex.compile(r"\w+")
 _CAPITALS = regex.compile(r"(?<!\w|\w['’])\p{Lu}[\p{Lu}\p{M}]*(?:['’]\p{Lu}+)?(?!\w)")
@@ -56,6 +55,11 @@ def read(text: str, vocabulary: Vocabulary | None = None) -> Reading:
     return reading
 
 
+def vocabulary_of(backend: Any) -> Vocabulary:
+    """Of a `tokenizers.Tokenizer`. The space makes a byte-level one start a word."""
+    return lambda word: backend.encode(f" {word}", add_special_tokens=False).ids
+
+
 def is_blank(text: str) -> bool:
     return bool(_BLANK.fullmatch(text))
 
@@ -64,21 +68,14 @@ def _without_layout(text: str, vocabulary: Vocabulary | None) -> Reading:
     origins: list[int] = []
     letters: list[str] = []
     done = 0
-    for gap in (_QUOTED_GAPS if _is_quoted(text) else _GAPS).finditer(text):
+    for gap in _GAP.finditer(text):
         if len(gap[0]) == 1 and gap[0].isspace() and not _BREAK.match(gap[0]):
             continue
-        start, filling = _closed(text, *gap.span(), vocabulary)
+        start, filling = _closed(text, gap.start(), gap.end(), vocabulary)
         letters += text[done:start], filling
         origins += range(done, start + len(filling))
         done = gap.end()
     return Reading("".join(letters) + text[done:], [*origins, *range(done, len(text))])
-
-
-def _is_quoted(text: str) -> bool:
-    """As in mail, and unlike a `p > 0.05` that a wrap happens to cut."""
-    starts = _LINE_START.findall(text)
-    is_comparison = len(starts) == 1 and starts[0][-1].isdigit() and starts[0].count(">") == 1
-    return all(start.startswith(">") for start in starts) and not is_comparison
 
 
 def _closed(text: str, start: int, end: int, vocabulary: Vocabulary | None) -> tuple[int, str]:
@@ -90,7 +87,7 @@ def _closed(text: str, start: int, end: int, vocabulary: Vocabulary | None) -> t
         return start, " "
     if (head := _BEFORE_HYPHEN.match(text, 0, start)) and (tail := _WORD.match(text, end)):
         return start - _is_one_word(head[1], tail[0], vocabulary), ""
-    is_unspaced = gap.startswith("\xad") or _NO_SPACE.match(text[start - 1]) or _NO_SPACE.match(text[end])
+    is_unspaced = gap.startswith("\xad") or _NO_SPACE.match(text[start - 1] + text[end])
     return start, "" if is_unspaced else " "
 
 

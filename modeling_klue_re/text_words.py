@@ -1,21 +1,19 @@
 """A sentence as words, each with the tokens that cover it."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-import regex
 from torch import Tensor
 
 from .batching import pad
 from .pooling import mean_over, within
 from .schema import Sentence, Span
+from .text_cuts import find_words
+from .text_reading import Reading, read, vocabulary_of
 
-# Where words have no space between them, or particles attach to names, an entity may end at any letter.
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_WORD = regex.compile(rf"(?V1)[\w--[{_UNSPACED}]]+|(?=\S)\X")
 # No token is longer, so a text of more characters than this for each token cannot fit.
 _LONGEST_TOKEN = 20
 
@@ -26,7 +24,7 @@ class Example:
 
     Attributes:
         ids: its tokens.
-        words: each word's characters.
+        words: each word's characters, in the sentence as it was given.
         pieces: for each word its first token, one past its last, and 1 and 2 added if it shares those with a neighbour.
         features: whatever else the model computes once.
     """
@@ -52,33 +50,40 @@ class Example:
         return tuple((self.words[first][0], self.words[end - 1][1]) for first, end in ranges)
 
 
-def find_words(text: str) -> list[Span]:
-    return [word.span() for word in _WORD.finditer(text)] or [(0, len(text))]
-
-
 def too_long(tokenizer: Any, limit: int, text: str) -> bool:
     """Whether `text` and the two control tokens are more than `limit` tokens."""
     if not limit // 4 < len(text) < limit * _LONGEST_TOKEN:
         return len(text) > limit
-    return len(_backend(tokenizer).encode(text, add_special_tokens=False)) + 2 > limit
+    (reading,) = read_sentences(tokenizer, [Sentence(text)])
+    return len(tokenizer.backend_tokenizer.encode(reading.text, add_special_tokens=False)) + 2 > limit
 
 
-def tokenize(
-    tokenizer: Any, limit: int, sentences: Sequence[Sentence], words: Sequence[list[Span]] | None = None
+def read_sentences(tokenizer: Any, sentences: Iterable[Sentence]) -> list[Reading]:
+    vocabulary = vocabulary_of(plain_backend(tokenizer))
+    return [read(sentence.text, vocabulary) for sentence in sentences]
+
+
+def tokenize(tokenizer: Any, limit: int, sentences: Sequence[Sentence], cuts: Collection[str] = ()) -> list[Example]:
+    readings = read_sentences(tokenizer, sentences)
+    return align(tokenizer, limit, sentences, readings, [find_words(reading.text, cuts) for reading in readings])
+
+
+def align(
+    tokenizer: Any, limit: int, sentences: Sequence[Sentence], readings: Sequence[Reading], words: Sequence[list[Span]]
 ) -> list[Example]:
-    """The text is tokenized whole, as the backbone knows it, and words then find their tokens by offset."""
-    texts = [sentence.text for sentence in sentences]
-    encodings = _backend(tokenizer).encode_batch(texts, add_special_tokens=False)
+    """Each reading is tokenized whole, as the backbone knows text, and its `words` then find their tokens by offset."""
+    encodings = plain_backend(tokenizer).encode_batch([one.text for one in readings], add_special_tokens=False)
     opening, closing = tokenizer.cls_token_id, tokenizer.sep_token_id
     examples = []
-    for sentence, spans, encoding in zip(sentences, words or map(find_words, texts), encodings, strict=True):
+    for sentence, reading, spans, encoding in zip(sentences, readings, words, encodings, strict=True):
         ids = encoding.ids[: limit - 2]
         tokens, bounds = np.array(encoding.offsets[: len(ids)]).reshape(-1, 2), np.array(spans)
         first = np.searchsorted(tokens[:, 1], bounds[:, 0], "right")
         end = np.maximum(np.searchsorted(tokens[:, 0], bounds[:, 1]), first + 1)
         shared = end[:-1] > first[1:]
         sharing = np.append(False, shared) + 2 * np.append(shared, False)
-        examples.append(Example(sentence, [opening, *ids, closing], spans, np.stack([first + 1, end + 1, sharing], 1)))
+        given = spans if len(reading.text) == len(sentence.text) else list(map(reading.as_given, spans))
+        examples.append(Example(sentence, [opening, *ids, closing], given, np.stack([first + 1, end + 1, sharing], 1)))
     return examples
 
 
@@ -88,7 +93,8 @@ def word_means(token_states: Tensor, examples: Sequence[Example]) -> Tensor:
     return mean_over(token_states, within(pieces[..., 0], pieces[..., 1], token_states.shape[1]))
 
 
-def _backend(tokenizer: Any) -> Any:
+def plain_backend(tokenizer: Any) -> Any:
+    """One that neither pads nor cuts, and takes a control token in a text for ordinary letters."""
     backend = tokenizer.backend_tokenizer
     backend.no_padding()
     backend.no_truncation()

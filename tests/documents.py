@@ -55,7 +55,7 @@ def write_corpus(path, sentences, seed=0):
 def given_parser(_name):
     """Each word hangs from the one at half its position."""
 
-    def parse(texts):
+    def parse(texts, _cuts=()):
         for text in texts:
             words = [word.span() for word in re.finditer(r"\w+|\S", text)]
             tags = ["WORD" if text[start].isalnum() else "PUNCT" for start, _ in words]

@@ -11,8 +11,9 @@ from data_scripts.brat_writing import format_brat
 from data_scripts.labels import LABEL_ORDERS, check_label, load_label_order
 from modeling_klue_re import RelationTokenizer
 from modeling_klue_re.maja_tags import decode, encode
+from modeling_klue_re.text_cuts import find_words
 from modeling_klue_re.text_sentences import split_document
-from modeling_klue_re.text_words import Example, find_words
+from modeling_klue_re.text_words import Example
 
 
 @pytest.mark.parametrize("split", ["train", "dev"])

@@ -93,3 +93,6 @@ def test_the_real_parser_gives_one_tree():
     assert words[:3] == ["El", "asma", "afecta"]
     assert (parse.parts_of_speech[1], parse.dependencies[1], parse.heads[1]) == ("NOUN", "nsubj", 2)
     assert {parse.ancestry(word)[-1] for word in range(len(words))} == {2}
+
+    (parse,) = load_parser(os.environ["KLUE_RE_PARSER"])(["Toma 20ui."], ["digit>letter"])
+    assert parse.words == [(0, 4), (5, 7), (7, 9), (9, 10)]

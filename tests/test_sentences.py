@@ -6,9 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from modeling_klue_re.schema import Sentence
+from modeling_klue_re.text_cuts import find_words
 from modeling_klue_re.text_languages import check_language
 from modeling_klue_re.text_sentences import MAX_ENTITIES, split_document
-from modeling_klue_re.text_words import find_words, tokenize
+from modeling_klue_re.text_words import tokenize
 
 
 def texts(text, too_long=None, **annotations):

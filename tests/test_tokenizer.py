@@ -1,7 +1,9 @@
 import unicodedata
+from copy import deepcopy
 from functools import cache
 
 import pytest
+import regex
 from hypothesis import example, given
 from hypothesis import strategies as st
 from tiny import entity, record
@@ -9,6 +11,8 @@ from tiny import entity, record
 from modeling_klue_re import RelationTokenizer
 from modeling_klue_re.pair_input import parse_pair
 from modeling_klue_re.pair_markers import STYLES
+from modeling_klue_re.pair_tokenizer import special_tokens
+from modeling_klue_re.text_reading import read
 
 FAMILIES = ["wordpiece", "unigram", "bytes"]
 MARKED = "<subj:PER>Ann</subj> works at <obj:ORG>Acme</obj>."
@@ -28,6 +32,14 @@ def shown(tokenizer, source):
     return " ".join(tokenizer.decode(tokenizer(source)["input_ids"][1:-1]).split())
 
 
+def visible(text):
+    return regex.sub(r"[\s\p{Default_Ignorable_Code_Point}\p{Cc}]", "", unicodedata.normalize("NFD", text))
+
+
+def is_read_as_given(row):
+    return read(row["sentence"], vocabulary=lambda _word: []).text == row["sentence"]
+
+
 def covered(tokenizer, source):
     encoded = tokenizer(source)
     return [encoded["input_ids"][start:end] for _, start, end in encoded["entity_positions"]]
@@ -36,18 +48,18 @@ def covered(tokenizer, source):
 @pytest.mark.parametrize(
     ("settings", "expected"),
     [
-        ({"marker_style": "none"}, "Ann works at Acme ."),
-        ({"marker_style": "entity_marker"}, "[E1] Ann[/E1] works at[E2] Acme[/E2] ."),
-        ({"marker_style": "punctuation"}, "@ Ann @ works at # Acme # ."),
-        ({"marker_style": "entity_replacement"}, "[SUBJ-PER] works at[OBJ-ORG] ."),
-        ({"marker_style": "typed_marker"}, "[SUBJ-PER] Ann[/SUBJ-PER] works at[OBJ-ORG] Acme[/OBJ-ORG] ."),
-        ({"marker_style": "typed_punctuation"}, "@ * PER * Ann @ works at # ^ ORG ^ Acme # ."),
-        ({"marker_style": "typed_punctuation_korean"}, "@ * 사람 * Ann @ works at & ^ 기관 ^ Acme & ."),
-        ({"entity_types": ()}, "@ Ann @ works at # Acme # ."),
-        ({"marker_style": "none", "pair_prefix": "pair"}, "Ann</s> Acme</s> Ann works at Acme ."),
+        ({"marker_style": "none"}, "Ann works at Acme."),
+        ({"marker_style": "entity_marker"}, "[E1]Ann[/E1] works at[E2] Acme[/E2]."),
+        ({"marker_style": "punctuation"}, "@Ann @ works at # Acme #."),
+        ({"marker_style": "entity_replacement"}, "[SUBJ-PER] works at[OBJ-ORG]."),
+        ({"marker_style": "typed_marker"}, "[SUBJ-PER]Ann[/SUBJ-PER] works at[OBJ-ORG] Acme[/OBJ-ORG]."),
+        ({"marker_style": "typed_punctuation"}, "@ * PER *Ann @ works at # ^ ORG ^ Acme #."),
+        ({"marker_style": "typed_punctuation_korean"}, "@ * 사람 *Ann @ works at & ^ 기관 ^ Acme &."),
+        ({"entity_types": ()}, "@Ann @ works at # Acme #."),
+        ({"marker_style": "none", "pair_prefix": "pair"}, "Ann</s> Acme</s>Ann works at Acme."),
         (
             {"marker_style": "none", "pair_prefix": "question"},
-            "What is the relation between Ann and Acme ?</s> Ann works at Acme .",
+            "What is the relation between Ann and Acme?</s>Ann works at Acme.",
         ),
     ],
 )
@@ -64,7 +76,23 @@ def test_type_words_are_configurable_and_other_types_stand_as_their_name(base_to
         entity_types=["PER", "DRUG"],
         type_words={"PER": "인물"},
     )
-    assert shown(tokenizer, "<subj:PER>A</subj> <obj:DRUG>B</obj>") == "@ * 인물 * A @ & ^ DRUG ^ B &"
+    assert shown(tokenizer, "<subj:PER>A</subj> <obj:DRUG>B</obj>") == "@ * 인물 *A @ & ^ DRUG ^ B &"
+
+
+@pytest.mark.parametrize("adds_a_space", [False, True])
+def test_no_space_is_added_at_an_entitys_edge(base_tokenizer, tmp_path, adds_a_space):
+    base = deepcopy(base_tokenizer("bytes"))
+    base.backend_tokenizer.pre_tokenizer.add_prefix_space = adds_a_space
+    RelationTokenizer.from_backbone(base, max_length=64, marker_style="none").save_pretrained(tmp_path)
+    tokenizer, sentence = RelationTokenizer.from_pretrained(tmp_path), "Lee (Ann)는 Acme's, too."
+    assert tokenizer.decode(tokenizer(record(sentence))["input_ids"][1:-1]) == sentence
+
+
+def test_a_tokenizer_saved_without_the_setting_keeps_its_spaces_also_when_trained_further(base_tokenizer):
+    base = base_tokenizer("bytes")
+    old = RelationTokenizer(tokenizer_object=base.backend_tokenizer, marker_style="none", **special_tokens(base))
+    for tokenizer in old, RelationTokenizer.from_backbone(old, max_length=64, marker_style="none"):
+        assert tokenizer.decode(tokenizer(record("(Ann) at Acme."))["input_ids"][1:-1]) == " ( Ann ) at Acme ."
 
 
 def test_offsets_choose_among_repeated_words(make):
@@ -75,7 +103,7 @@ def test_offsets_choose_among_repeated_words(make):
 
 def test_nested_entities(make):
     text = "<subj:ORG>Bank of <obj:PER>Ann</obj></subj> fell"
-    assert shown(make(marker_style="punctuation"), text) == "@ Bank of # Ann # @ fell"
+    assert shown(make(marker_style="punctuation"), text) == "@Bank of # Ann # @ fell"
 
 
 @pytest.mark.parametrize("family", FAMILIES)
@@ -101,7 +129,7 @@ def pairs(draw):
 
 @pytest.mark.parametrize("family", FAMILIES)
 @pytest.mark.parametrize("style", STYLES)
-@given(row=pairs())
+@given(row=pairs().filter(is_read_as_given))
 def test_positions_cover_exactly_the_entities(make, family, style, row):
     tokenizer = make(family, marker_style=style)
     (start, end, _), (other_start, other_end, _) = parse_pair(row)[1:]
@@ -109,8 +137,10 @@ def test_positions_cover_exactly_the_entities(make, family, style, row):
         assert all(covered(tokenizer, row))
         return
     for ids, name, role in zip(covered(tokenizer, row), ("SUBJ-PER", "OBJ-ORG"), ("subject", "object"), strict=True):
-        word = unicodedata.normalize("NFC", row[f"{role}_entity"]["word"].strip())
-        alone = tokenizer.backend_tokenizer.encode(f" {word}".rstrip(), add_special_tokens=False).ids
+        start, end, _ = getattr(parse_pair(row), role)
+        word = unicodedata.normalize("NFC", row["sentence"][start:end].strip())
+        space = " " * (" " in row["sentence"][max(start - 1, 0) : start + 1] and bool(word))
+        alone = tokenizer.backend_tokenizer.encode(space + word, add_special_tokens=False).ids
         replaced = style == "entity_replacement"
         assert ids == (
             [tokenizer.convert_tokens_to_ids(f"[{name}]")] if replaced else alone or [tokenizer.unk_token_id]
@@ -122,9 +152,7 @@ def test_overlapping_entities_cover_their_own_text_and_markers_alone(make, row):
     tokenizer = make(marker_style="entity_marker")
     for ids, role in zip(covered(tokenizer, row), ("subject_entity", "object_entity"), strict=True):
         text, word = tokenizer.decode(ids, skip_special_tokens=True), row[role]["word"]
-        assert unicodedata.normalize("NFD", "".join(text.split())) == unicodedata.normalize(
-            "NFD", "".join(word.split())
-        )
+        assert visible(text) == visible(word)
 
 
 @pytest.mark.parametrize("prefix", ["none", "pair", "question"])

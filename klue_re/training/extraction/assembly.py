@@ -11,7 +11,7 @@ from data_scripts import InputError
 from modeling_klue_re import ARCHITECTURES, BaseModel, Extractor
 from modeling_klue_re.pair_tokenizer import special_tokens
 from modeling_klue_re.schema import Sentence
-from modeling_klue_re.text_words import find_words
+from modeling_klue_re.text_cuts import find_words, learn_word_cuts
 
 from ..assembly import control_ids, encoder_of, longest_input, set_attention_dropout
 from ..settings import Settings
@@ -39,7 +39,8 @@ def assemble(settings: Settings, sentences: Sequence[Sentence], start: Any, toke
     """A trained start of the same kind keeps its new layers, if the data needs no type or label that it lacks."""
     model_class, encoder = ARCHITECTURES[settings.architecture or ""], encoder_of(start)
     set_attention_dropout(encoder.config, settings.attention_dropout)
-    shape = _shape(sentences)
+    cuts = learn_word_cuts(sentences, getattr(start.config, "word_cuts", ()))
+    shape = _shape(sentences, cuts)
     options: dict[str, Any] = {}
     if settings.architecture == "maja":
         shape = {name: shape[name] for name in ("entity_types", "labels", "symmetric_labels")}
@@ -60,6 +61,7 @@ def assemble(settings: Settings, sentences: Sequence[Sentence], start: Any, toke
         label2id={label: index for index, label in enumerate(labels)},
         head_dropout=settings.head_dropout,
         language=language,
+        word_cuts=cuts,
         **control_ids(tokenizer),
         **shape,
         **options,
@@ -70,10 +72,12 @@ def assemble(settings: Settings, sentences: Sequence[Sentence], start: Any, toke
     return model
 
 
-def _shape(sentences: Sequence[Sentence]) -> dict[str, Any]:
+def _shape(sentences: Sequence[Sentence], cuts: Sequence[str]) -> dict[str, Any]:
     entities = [entity for sentence in sentences for entity in sentence.entities]
     relations = [relation for sentence in sentences for relation in sentence.relations]
-    lengths = [len(find_words(one.text[slice(*span)])) for one in sentences for e in one.entities for span in e.spans]
+    lengths = [
+        len(find_words(one.text[slice(*span)], cuts)) for one in sentences for e in one.entities for span in e.spans
+    ]
     if too_long := sum(length > _LONGEST_SPAN for length in lengths):
         logger.warning(f"warning: {too_long:,} entities have over {_LONGEST_SPAN} words, and joint cannot find such")
     return {
