@@ -139,7 +139,7 @@ def test_positions_cover_exactly_the_entities(make, family, style, row):
     for ids, name, role in zip(covered(tokenizer, row), ("SUBJ-PER", "OBJ-ORG"), ("subject", "object"), strict=True):
         start, end, _ = getattr(parse_pair(row), role)
         word = unicodedata.normalize("NFC", row["sentence"][start:end].strip())
-        space = " " * (" " in row["sentence"][max(start - 1, 0) : start + 1] and bool(word))
+        space = " " * bool(word and any(map(str.isspace, row["sentence"][max(start - 1, 0) : start + 1])))
         alone = tokenizer.backend_tokenizer.encode(space + word, add_special_tokens=False).ids
         replaced = style == "entity_replacement"
         assert ids == (
