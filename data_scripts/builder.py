@@ -10,6 +10,7 @@ from datasets.exceptions import DatasetGenerationError
 
 from .errors import InputError
 from .reading import ReadOptions, read_records
+from .rows.pairs import ROLES
 
 _TEXT, _OFFSET = Value("string"), Value("int32")
 _ENTITY = {"word": _TEXT, "start_idx": _OFFSET, "end_idx": _OFFSET, "type": _TEXT}
@@ -54,4 +55,6 @@ class RelationRecords(GeneratorBasedBuilder):
         return [SplitGenerator(split, {"path": path}) for split, path in self.files.items()]
 
     def _generate_examples(self, path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
-        yield from enumerate({"augmented_from": None, **record} for record in read_records(path, self.options))
+        for number, record in enumerate(read_records(path, self.options)):
+            row: dict[str, Any] = {name: record.get(name) for name in FEATURES}
+            yield number, row | {role: {key: row[role][key] for key in _ENTITY} for role in ROLES}

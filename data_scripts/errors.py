@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
+from textwrap import indent
 
 logger = logging.getLogger(__name__)
 
@@ -36,18 +37,20 @@ class BadRows:
         self.count = 0
         self.shown: list[str] = []
 
-    def add(self, number: int, guid: str | None, cause: object) -> None:
+    def add(self, place: int | str, guid: str | None, cause: object) -> None:
+        """`place` is a row's number, or its name. Every faulty file is shown."""
         self.count += 1
-        if self.count <= _ROWS_SHOWN:
-            self.shown.append(f"  {self.unit} {number}{f' (id {guid:.60})' if guid else ''}: {cause}")
+        if self.count <= _ROWS_SHOWN or self.unit == "file":
+            place = f"{self.unit} {place}" if isinstance(place, int) else place
+            self.shown.append(indent(f"{place}{f' (id {guid:.60})' if guid else ''}: {cause}", "  "))
 
     def _listing(self) -> str:
-        more = [f"  and {self.count - _ROWS_SHOWN:,} more"] if self.count > _ROWS_SHOWN else []
+        more = [f"  and {self.count - len(self.shown):,} more"] if self.count > len(self.shown) else []
         return "\n".join(self.shown + more)
 
     def refuse(self, total: int, advice: str = "") -> None:
         if self.count:
-            summary = f"{self.name}: {self.count:,} of {total:,} {self.unit}s cannot be used"
+            summary = f"{self.name}: {self.count:,} of {total:,} {self.unit}s cannot be used".removeprefix(": ")
             raise InputError(f"{summary}\n{self._listing()}\n{advice}".rstrip())
 
     def settle(self, total: int, *, skip: bool, quiet: bool = False) -> None:
@@ -57,7 +60,7 @@ class BadRows:
         if self.count == total or not skip:
             self.refuse(total, "Fix them, or leave them out with --skip_bad_rows." if self.count < total else "")
         if self.count and not quiet:
-            logger.warning(f"{self.name}: skipped {self.count:,} of {total:,} rows\n{self._listing()}")
+            logger.warning(f"{self.name}: skipped {self.count:,} of {total:,} {self.unit}s\n{self._listing()}")
 
 
 def quote(value: object) -> str:

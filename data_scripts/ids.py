@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
-from pathlib import Path
 
 from .errors import InputError, quote
 
@@ -11,7 +10,7 @@ def repeated(guids: Iterable[str]) -> list[str]:
     return [guid for guid, count in Counter(guids).items() if count > 1]
 
 
-def find_rows(path: Path, guids: Sequence[str], wanted: Collection[str]) -> dict[str, int]:
+def find_rows(path: object, guids: Sequence[str], wanted: Collection[str]) -> dict[str, int]:
     """The row of each of a prediction file's `guids`, which must be distinct and include the `wanted` ones."""
     refuse_ids(f"{path} repeats", repeated(guids))
     position = {guid: index for index, guid in enumerate(guids)}

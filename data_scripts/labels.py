@@ -5,10 +5,11 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
+from functools import lru_cache
 from pathlib import Path
 
 from .errors import InputError, quote, suggest
-from .formats.source import decode
+from .formats.source import read_text
 from .klue_labels import BOOSTCAMP_ORDER, KLUE_ORDER
 from .rows.cells import as_integer, as_name
 
@@ -27,8 +28,7 @@ def load_label_order(name: str | None) -> tuple[str, ...] | None:
     if not path.is_file():
         raise InputError(f"--label_order takes klue, boostcamp or a file, and there is no file {path}")
     try:
-        with path.open("rb") as file:
-            text = decode(file).read().strip()
+        text = read_text(path).strip()
         labels = _from_json(json.loads(text)) if path.suffix.lower() == ".json" else text.splitlines()
         order = tuple(as_name(label) or "" for label in labels)
     except (ValueError, KeyError, TypeError, RecursionError):
@@ -83,11 +83,18 @@ def check_label(label: str | None, known: Collection[str]) -> None:
 def stray_spellings(names: Iterable[str]) -> dict[str, str]:
     """Each name that differs from a commoner one only in case, width, spacing or a full stop, with that one."""
     usual: dict[str, str] = {}
-    spellings = {
-        name: usual.setdefault(re.sub(r"[\s_]+", "_", unicodedata.normalize("NFKC", name).casefold().rstrip(".")), name)
-        for name, _ in Counter(names).most_common()
-    }
+    spellings = {name: usual.setdefault(_folded(name), name) for name, _ in Counter(names).most_common()}
     return {name: other for name, other in spellings.items() if name != other}
+
+
+def _folded(name: str) -> str:
+    return re.sub(r"[\s_]+", "_", unicodedata.normalize("NFKC", name).casefold().rstrip("."))
+
+
+@lru_cache(maxsize=1024)
+def is_negative(label: str, negative_label: str) -> bool:
+    """`no_relation` is one in any spelling, whichever other label the user names."""
+    return label == negative_label or _folded(label).replace("-", "_") in (NO_RELATION, "norelation")
 
 
 def check_same_labels(name: object, labels: Collection[str], other_name: object, others: Collection[str]) -> None:

@@ -1,13 +1,9 @@
 """Data sets that have a name: the bundled sample, and those on the Hub."""
 
-from functools import partial
 from pathlib import Path
-from typing import Any
 
 from .errors import InputError
-from .formats.source import Rows, object_rows, with_class_names
 from .reading import Table
-from .rows.columns import Columns
 
 SAMPLE = Path(__file__).parent / "sample"
 
@@ -24,9 +20,5 @@ def open_dataset(name: str, config_name: str | None = None) -> tuple[Path | Tabl
         raise InputError(f"cannot load the data set {name!r}: {error}") from None
     if "train" not in splits:
         raise InputError(f"the data set {name!r} has no train split, only {', '.join(splits)}")
-    tables = {split: Table(f"{name} ({split})", partial(_rows, splits[split])) for split in splits}
+    tables = {split: Table(f"{name} ({split})", splits[split]) for split in splits}
     return tables["train"], tables.get("validation") or tables.get("dev")
-
-
-def _rows(split: Any, columns: Columns) -> Rows:
-    return object_rows(with_class_names(split, split.features.to_dict()), columns)

@@ -1,5 +1,6 @@
 """Output files that appear whole or not at all."""
 
+import glob
 import json
 import os
 import re
@@ -10,13 +11,7 @@ from typing import IO
 
 from .errors import InputError
 
-# A spreadsheet runs such a cell as a formula, unless an apostrophe comes first.
-FORMULA = re.compile(r"'*\s*[=+\-@]|'*[\t\r]")
-
-
-def as_cells(values: Iterable[object]) -> list[object]:
-    """A CSV row in which text stays text."""
-    return [f"'{value}" if isinstance(value, str) and FORMULA.match(value) else value for value in values]
+_DRAFT = re.compile(r"\..+\.([0-9]{1,9})\.part")
 
 
 def check_output(path: Path, inputs: Iterable[str | Path | None], suffixes: Sequence[str] = ()) -> None:
@@ -33,12 +28,17 @@ def json_line(row: object) -> str:
 
 
 @contextmanager
-def whole_file(path: Path) -> Iterator[IO[str]]:
-    """A UTF-8 file that takes `path`'s place once the block has ended and the text is on disk."""
+def whole_file(path: Path, *, tidy: bool = True) -> Iterator[IO[str]]:
+    """A UTF-8 file that takes `path`'s place once the block has ended and the text is on disk.
+
+    Without `tidy`, the folder is not searched for the file's old drafts.
+    """
     target = path.resolve()
     draft = target.with_name(f".{target.name}.{os.getpid()}.part")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
+        if tidy:
+            remove_dead_drafts(target.parent.glob(f".{glob.escape(target.name)}.*.part"))
         with draft.open("w", encoding="utf-8", newline="") as file:
             if target.exists():
                 draft.chmod(target.stat().st_mode)
@@ -51,3 +51,13 @@ def whole_file(path: Path) -> Iterator[IO[str]]:
     finally:
         if draft.exists():
             draft.unlink()
+
+
+def remove_dead_drafts(paths: Iterable[Path]) -> None:
+    """Those that a killed process left."""
+    for path in paths:
+        if draft := _DRAFT.fullmatch(path.name):
+            from psutil import pid_exists
+
+            if not pid_exists(int(draft[1])):
+                path.unlink(missing_ok=True)

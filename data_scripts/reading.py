@@ -1,93 +1,238 @@
-"""The one reader: every command gets its records here."""
+"""The one reader: every command gets its rows here, and here they are checked."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+import logging
+import os
+import zlib
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile
 
-from .document_reader import holds_documents, read_documents
 from .errors import BadRows, InputError
-from .formats.source import Rows, object_rows, read_rows
-from .labels import NeedsLabelOrder, name_label
+from .formats import Format, Items, format_of, numbered
+from .formats.source import NO_ENCODING, InMemory, Source
+from .labels import NeedsLabelOrder, is_negative
 from .read_options import ReadOptions
-from .records import Record
-from .rows.cells import as_name, as_text, clean
-from .rows.columns import Columns, LabelUse, record_columns
-from .rows.records import locate_entities
+from .rows import predictions
+from .rows.cells import as_name
+from .rows.columns import DOCUMENT_FIELDS, RECORD_FIELDS, Columns, LabelUse, LayoutError, kind_of
+from .rows.documents import checked_document, unusable_lines
+from .rows.pairs import as_records
+from .rows.records import checked_record
+from .schema import Document, Kind, Record, Row
 
-Check = Callable[[Record], None]
+logger = logging.getLogger(__name__)
+
+type Check = Callable[[Any], None]
+
+_PAIR = [["sentence"], ["subject_entity", "subject_word"], ["object_entity", "object_word"]]
 
 
 @dataclass(frozen=True)
 class Table:
-    """Rows from somewhere other than a file, and what messages call them."""
+    """Rows in memory, and what messages call them."""
 
     name: str
-    rows: Callable[[Columns], Rows]
+    rows: Any
+    is_read: bool = False  # its columns have the usual names already
 
     def __str__(self) -> str:
         return self.name
 
 
-def read_records(
-    source: str | Path | Table,
-    options: ReadOptions | None = None,
-    *,
-    labels: LabelUse = "optional",
-    check: Check | None = None,
-    quiet: bool = False,
-) -> Iterator[Record]:
-    """Stream clean records. Faulty rows raise one `InputError` at the end, so read to the end before you act.
+class Data:
+    """Rows that are read when they are asked for, as often as they are asked for.
+
+    Iterating gives them as what they are. Faulty rows raise one `InputError` at the end, so read to the end before
+    you act.
 
     Args:
-        source: a file of records, or documents, which give a record for each pair of entities in a sentence.
+        source: a path, a list of dicts or of texts, a DataFrame or a `datasets` object.
         options: see `ReadOptions`.
-        labels: whether rows need a label.
-        check: raises a `ValueError` for a record that the caller cannot use.
-        quiet: do not log skipped rows, as on a second pass.
+        annotated: without it, a `.txt` file or a folder is plain text even if brat files lie there.
     """
-    options = options or ReadOptions()
-    columns = record_columns(options.columns, labels)
-    if isinstance(source, Table):
-        rows = source.rows(columns)
-    elif holds_documents(Path(source), columns=options.columns):
-        from .rows.pairs import as_records  # the sentence splitter lives with the models, and loads torch
 
-        rows = object_rows(as_records(read_documents(source, options)), record_columns({}, labels))
-    else:
-        rows = read_rows(Path(source), columns)
-    bad, total = BadRows(str(source)), 0
-    for total, (number, row) in enumerate(rows, 1):
-        guid = None
-        try:
-            if isinstance(row, InputError):
-                raise row
-            guid = as_name(row.get("guid"))
-            record = _record(row, guid or str(total - 1), labels, options.label_order)
-            if check:
-                check(record)
-        except NeedsLabelOrder as error:
-            raise InputError(f"{source}, row {number}: {error}") from None
-        except ValueError as error:
-            bad.add(number, guid, error)
+    def __init__(self, source: Any, options: ReadOptions | None = None, *, annotated: bool = True) -> None:
+        self.options = options or ReadOptions()
+        if isinstance(source, Table) and source.is_read:
+            self.options = replace(self.options, columns={})
+        self.path = Path(source) if isinstance(source, str | os.PathLike) else None
+        self.name = str(source) if self.path or isinstance(source, Table) else "the data"
+        self._told: list[str] | None = None  # so that a second pass does not repeat the first one's messages
+        if not self.path:
+            self._source: Source = InMemory(source.rows if isinstance(source, Table) else source, self.options.columns)
+        elif self.path.is_file() or self.path.is_dir():
+            self._source = Source(self.path, self.options.columns, annotated)
         else:
-            yield record
-    bad.settle(total, skip=options.skip_bad_rows, quiet=quiet)
+            raise InputError(f"{self.name:.200}: no such file")
+        with self._naming_the_file():
+            self.format: Format = format_of(self._source)
+            self._begun: Iterator[Any] | None = iter(self.format.read(self._source))
+            self._top = list(_through_first_row(self._begun))
+
+    def __str__(self) -> str:
+        return self.name
+
+    @cached_property
+    def first_row(self) -> Row:
+        """As the format gives it, unchecked."""
+        return next((row for _, row in self._top if isinstance(row, dict)), {})
+
+    @cached_property
+    def kind(self) -> Kind:
+        """What the first row's columns say that the rows are."""
+        with self._naming_the_file():
+            return kind_of(self.first_row, self.options.columns) if self.first_row else "documents"
+
+    @property
+    def is_empty(self) -> bool:
+        return not self._top
+
+    def __iter__(self) -> Iterator[Any]:
+        if self.kind == "predictions":
+            return self.predictions()
+        return self.records() if self.kind == "records" else self.documents(annotated=self.kind == "documents")
+
+    def records(
+        self, *, labels: LabelUse = "optional", check: Check | None = None, quiet: bool = False
+    ) -> Iterator[Any]:
+        """Documents give one for each pair of entities in a sentence.
+
+        Args:
+            labels: whether rows need a label.
+            check: raises a `ValueError` for a record that the caller cannot use.
+            quiet: do not log skipped rows.
+        """
+
+        def record(fields: Row, others: Row, guid: str) -> Row:
+            row = checked_record(fields, guid, labels, self.options.label_order) | others
+            if check:
+                check(row)
+            return row
+
+        required = [*_PAIR, ["label"]] if labels == "required" else _PAIR
+        if self.kind == "documents" and self._top:
+            pairs = numbered(as_records(self.documents(), self.options.negative_label))
+            return self._checked(pairs, Columns(RECORD_FIELDS, required), record, quiet)
+        if self.format.name == "text":
+            raise InputError(f"{self} is plain text, with no table's header. It needs an extractor or --ner_model")
+        return self._checked(self._items(), Columns(RECORD_FIELDS, required, self.options.columns), record, quiet)
+
+    def documents(self, *, annotated: bool = True) -> Iterator[Any]:
+        """Without `annotated`, any row with a text will do. A relation with the negative label is left out."""
+        unusable, negatives, is_first = Counter[str](), 0, self._told is None
+
+        def document(fields: Row, others: Row, name: str) -> Row:
+            nonlocal negatives
+            if annotated and fields["entities"] is None:
+                raise InputError("it has no list of entities")
+            row = checked_document(fields, name)
+            if relations := row.get("relations"):
+                row["relations"] = [
+                    one for one in relations if not is_negative(one["label"], self.options.negative_label)
+                ]
+                negatives += len(relations) - len(row["relations"])
+            unusable.update(unusable_lines(row))
+            return row | others
+
+        if annotated and self.format.name == "text":
+            raise InputError(f"{self} is plain text: it has no .ann file with entities")
+        columns = Columns(DOCUMENT_FIELDS, [["sentence"], ["entities"]][: 1 + annotated], self.options.columns)
+        yield from self._checked(self._items(), columns, document)
+        if negatives and is_first:
+            logger.info(f"{self}: left out {negatives:,} relations with the negative label, which are no triples.")
+        if unusable and is_first:
+            kinds = ", ".join(f"{kind}: {count:,}" for kind, count in unusable.items())
+            logger.info(f"{self}: no model can use {unusable.total():,} of the annotations, which are kept ({kinds}).")
+
+    def predictions(self) -> Iterator[Row]:
+        def prediction(fields: Row, others: Row, _: str) -> Row:
+            return predictions.checked_prediction(fields, self.options.label_order) | others
+
+        return self._checked(self._items(), predictions.COLUMNS, prediction)
+
+    def _items(self) -> Items:
+        begun, self._begun = self._begun, None
+        with self._naming_the_file():
+            if begun:
+                yield from self._top
+            yield from begun or self.format.read(self._source)
+
+    def _checked(
+        self, items: Items, columns: Columns, make: Callable[[Row, Row, str], Row], quiet: bool = False
+    ) -> Iterator[Row]:
+        bad, total = BadRows(self.name), 0
+        for total, (place, row) in enumerate(items, 1):
+            guid = None
+            try:
+                if isinstance(row, InputError):
+                    raise row
+                fields, others = columns.split(row)
+                guid = as_name(fields.get("guid"))
+                row = make(fields, others, guid or str(total - 1))
+            except ValueError as error:
+                if isinstance(error, NeedsLabelOrder):
+                    raise InputError(f"{self}, row {place}: {error}") from None
+                if isinstance(error, LayoutError) and total == 1:
+                    raise InputError(f"{self}: {error}") from None
+                bad.unit = "file" if isinstance(place, str) else "row"
+                bad.add(place, guid, error)
+            else:
+                yield row
+        bad.settle(total, skip=self.options.skip_bad_rows, quiet=quiet or bad.shown == self._told)
+        self._told = bad.shown
+
+    @contextmanager
+    def _naming_the_file(self) -> Iterator[None]:
+        if not self.path:  # an error in the caller's own generator stays as it is
+            yield
+            return
+        try:
+            yield
+        except InputError as error:
+            raise InputError(str(error) if str(error).startswith(self.name) else f"{self}: {error}") from None
+        except UnicodeError as error:
+            raise InputError(f"{self}: {NO_ENCODING} ({error})") from None
+        except (OSError, EOFError, ValueError, KeyError, SyntaxError, BadZipFile, zlib.error) as error:
+            raise InputError(f"{self}: cannot be read: {error}") from None
 
 
-def _record(row: Mapping[str, Any], guid: str, labels: LabelUse, order: Sequence[str] | None) -> Record:
-    label = None if labels == "ignored" else name_label(row.get("label"), order)
-    if label is None and labels == "required":
-        raise InputError("it has no label")
-    sentence, subject, object_ = locate_entities(row)
-    record: Record = {
-        "guid": guid,
-        "sentence": sentence,
-        "subject_entity": subject,
-        "object_entity": object_,
-        "label": label,
-        "source": as_name(row.get("source")),
-    }
-    if origin := clean(as_text(row.get("augmented_from"))):
-        record["augmented_from"] = origin
-    return record
+def stream(source: Any, *, annotated: bool = True, **options: Any) -> Data:
+    """`read`, a row at a time. The result's `kind` says what the rows are."""
+    if isinstance(source, Data):
+        return source
+    return Data(
+        list(source) if isinstance(source, Iterator) else source, ReadOptions.of(**options), annotated=annotated
+    )
+
+
+def read(source: Any, **options: Any) -> list[dict[str, Any]]:
+    """Records, documents, plain texts or predictions, whichever `source` holds, as checked dicts.
+
+    Args:
+        source: a file in any format, a folder, a list of dicts, a DataFrame or a `datasets` object.
+        options: `columns`, `label_order`, `skip_bad_rows` and `negative_label`, as the flags of those names.
+    """
+    return list(stream(source, **options))
+
+
+def read_records(source: Any, options: ReadOptions | None = None, **choices: Any) -> Iterator[Record]:
+    """`Data.records` in one call."""
+    return (source if isinstance(source, Data) else Data(source, options)).records(**choices)
+
+
+def read_documents(source: Any, options: ReadOptions | None = None, *, annotated: bool = True) -> list[Document]:
+    """`Data.documents` in one call."""
+    data = source if isinstance(source, Data) else Data(source, options, annotated=annotated)
+    return list(data.documents(annotated=annotated))
+
+
+def _through_first_row(items: Iterator[Any]) -> Items:
+    for item in items:
+        yield item
+        if isinstance(item[1], dict):
+            return

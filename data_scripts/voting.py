@@ -9,7 +9,7 @@ from .errors import InputError
 from .ids import find_rows, refuse_ids
 from .labels import NO_RELATION, check_same_labels
 from .output import check_output
-from .predictions import SUFFIXES, read_predictions, write_predictions
+from .predictions import read_predictions, write_predictions
 
 
 def checked_weights(weights: Sequence[float] | None, members: int) -> list[float]:
@@ -22,7 +22,7 @@ def vote_files(
     paths: Sequence[Path], weights: Sequence[float] | None, output: Path, order: Sequence[str] | None
 ) -> None:
     """Join by id and by label name, and write the weighted mean probabilities in the first file's order."""
-    check_output(output, paths, SUFFIXES)
+    check_output(output, paths)
     files = [read_predictions(path, order, negative_label=NO_RELATION) for path in paths]
     first, known, votes = files[0], set(files[0].guids), []
     for path, found in zip(paths, files, strict=True):

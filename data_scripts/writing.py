@@ -1,103 +1,127 @@
-"""Documents out: as JSON Lines, brat, or a CSV of triples."""
+"""The one writer: rows of any kind out, in any format."""
 
-import csv
-from collections.abc import Iterable, Sequence
-from pathlib import Path, PurePosixPath
-from typing import IO
+import os
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from hashlib import sha256
+from pathlib import Path
+from shutil import copyfileobj
+from tempfile import TemporaryFile
+from typing import IO, Any
 
-from .brat_writing import format_brat
-from .document_reader import beside
-from .documents import Document
-from .errors import InputError, quote
-from .formats.source import read_text
-from .ids import refuse_ids, repeated
-from .output import as_cells, check_output, json_line, whole_file
-
-SUFFIXES = (".jsonl", ".ann", ".csv")
-_ROLES = ("subject", "object")
-_DETAILS = ("type", "spans", "attributes", "score")
+from .errors import InputError
+from .formats import Target, format_for
+from .labels import NO_RELATION
+from .output import check_output, json_line
+from .read_options import ReadOptions
+from .reading import Data
+from .rows.pairs import as_document
+from .rows.tables import table_rows
+from .schema import Kind
 
 
-class Destination:
-    """A file, or a folder of brat pairs. It is checked at once, before any long work.
+class Output:
+    """Where rows will go. What can be checked is checked at once, before any long work.
 
     Args:
-        path: the file or the folder.
-        is_folder: which of the two.
-        source: where the `documents` were read.
-        documents: those that will be written, with or without their results.
-        overwrite: replace any brat files that are in the way.
+        path: a file, a folder for brat, an open text file, or None for stdout.
+        format: by default, the one that the path's ending suggests.
+        source: the input's path, which must come to no harm.
+        overwrite: replace brat files that are in the way.
+        label_order: the order of `probs` in a table.
+        negative_label: the label that is never written as a triple.
     """
 
     def __init__(
-        self, path: Path, source: Path, documents: Sequence[Document], *, is_folder: bool, overwrite: bool
+        self,
+        path: str | os.PathLike[str] | IO[str] | None,
+        format: str | None = None,
+        *,
+        source: Path | None = None,
+        overwrite: bool = False,
+        label_order: str | Path | Sequence[str] | None = None,
+        negative_label: str | None = NO_RELATION,
     ) -> None:
-        self.path = path
-        self.annotation_files: list[Path] = []
-        if is_folder:
-            if path.is_file():
-                raise InputError(f"the output folder {path} is a file")
-            refuse_ids("each document needs a file name, and the input repeats", repeated(d["id"] for d in documents))
-            self.annotation_files = [_file_for(path, document["id"]) for document in documents]
+        self.options = ReadOptions.of(label_order=label_order, negative_label=negative_label)
+        self.place = (
+            Target(Path(path), source, overwrite) if isinstance(path, str | os.PathLike) else path or sys.stdout
+        )
+        file = self.place.path if isinstance(self.place, Target) else None
+        self.format = format_for(format, file)
+        if not file and self.format.is_binary:
+            raise InputError(f"{self.format.name} cannot be printed: give --output_file")
+        if file and (not file.is_dir() or "" not in self.format.suffixes):
+            check_output(file, [source])
+
+    def resume(self, documents: Iterable[Any], run: object = None) -> set[str]:
+        """Check that `documents` can be written, and return the ids that a stopped run has written already.
+
+        Args:
+            documents: the whole input. It is read twice.
+            run: whatever else decides the results, such as a digest of the model and the options. An unfinished
+                output is taken up only if this and the documents are the same.
+        """
+        if not isinstance(self.place, Target):
+            return set()
+        digest, ids = sha256(repr(run).encode()), set()
+        for document in documents:
+            digest.update(json_line(document).encode())
+            ids.add(document["id"])
+        self.place = replace(self.place, run=digest.hexdigest())
+        return ids - {document["id"] for document in self.format.unwritten(documents, self.place)}
+
+    def write(self, rows: Any, *, to: Kind | None = None, watch: Callable[[Any], Iterable[Any]] = iter) -> None:
+        """Check and write rows, one at a time. A file appears whole or not at all.
+
+        Args:
+            rows: whatever `read` takes, or any iterable of dicts.
+            to: `records` turns documents into a record for each pair of entities.
+            watch: wraps the rows on their way out, as a progress bar does.
+        """
+        data = rows if isinstance(rows, Data) else Data(rows, self.options)
+        fitting = watch(self._fitting(data, to))
+        if isinstance(self.place, Target):
+            self.format.save(fitting, self.place)
+        elif data.path:  # nothing is printed unless the whole file is sound
+            with TemporaryFile("w+", encoding="utf-8", newline="") as spool:
+                self.format.write(fitting, spool)
+                spool.seek(0)
+                copyfileobj(spool, self.place)
         else:
-            check_output(path, [source], SUFFIXES)
-            if path.suffix.lower() == ".ann":
-                if len(documents) > 1:
-                    raise InputError(f"an .ann file holds one document, not {len(documents):,}: use --output_dir")
-                self.annotation_files = [path]
-        if is_folder and source.resolve() in path.resolve().parents:
-            raise InputError(f"{path} lies inside {source}, and would be read as part of it: choose another folder")
-        for file, document in zip(self.annotation_files, documents, strict=False):
-            check_output(file, [])
-            if not overwrite:
-                _check_pair(file, document, source, is_named=not is_folder)
+            self.format.write(fitting, self.place)
 
-    def write(self, documents: Iterable[Document]) -> None:
-        if not self.annotation_files:
-            with whole_file(self.path) as file:
-                if self.path.suffix.lower() == ".csv":
-                    _write_triples(file, documents)
-                else:
-                    file.writelines(map(json_line, documents))
-            return
-        for path, document in zip(self.annotation_files, documents, strict=True):
-            with whole_file(path) as annotations:
-                annotations.write(format_brat(document))
-                text = beside(path, ".txt")
-                if not (text.is_file() and read_text(text) == document["text"]):
-                    with whole_file(text) as file:
-                        file.write(document["text"])
+    def _fitting(self, data: Data, to: Kind | None) -> Iterable[Any]:
+        if data.is_empty and not data.path:
+            return []
+        holds, kind = self.format.holds, to or data.kind
+        if kind in holds:
+            rows = data.records() if kind == "records" else data
+            return table_rows(rows, kind, self.options.label_order) if self.format.is_table else rows
+        if kind in ("records", "documents") or "subject_entity" in data.first_row:
+            if "records" in holds:
+                return data.records()
+            return (as_document(record, self.options.negative_label) for record in data.records())
+        advice = ": add --with_input" if data.kind == "predictions" else ""
+        raise InputError(f"{self.format.name} holds {' and '.join(holds)}, not {data.kind}{advice}")
 
 
-def _file_for(folder: Path, name: str) -> Path:
-    if PurePosixPath(name).is_absolute() or ".." in PurePosixPath(name).parts or {"\\", "\0"} & set(name):
-        raise InputError(f"the id {quote(name)} cannot name a file in {folder}")
-    return folder / f"{name}.ann"
+def write(
+    rows: Any,
+    path: str | os.PathLike[str] | IO[str],
+    format: str | None = None,
+    *,
+    to: Kind | None = None,
+    **options: Any,
+) -> None:
+    """Write records, documents or predictions.
 
-
-def _check_pair(annotations: Path, document: Document, source: Path, *, is_named: bool) -> None:
-    """Annotations may be somebody's work. Only a file that the user named, on the same text, counts as a result."""
-    text, advice = beside(annotations, ".txt"), "choose another output, or replace it with --overwrite"
-    if text.exists() and read_text(text) != document["text"]:
-        raise InputError(f"{text} holds another text, and {annotations.name} needs that name: {advice}")
-    if annotations.exists() and read_text(annotations).strip():
-        own = source / f"{document['id']}.ann" if source.is_dir() else beside(source, ".ann")
-        if own.exists() and annotations.samefile(own):
-            raise InputError(f"{annotations} holds the input's own annotations: {advice}")
-        if not is_named:
-            raise InputError(f"{annotations} holds annotations already: {advice}")
-
-
-def _write_triples(file: IO[str], documents: Iterable[Document]) -> None:
-    file.write("\ufeff")  # without it, Excel misreads accents
-    writer = csv.writer(file)
-    details = [f"{role}_{detail}" for role in _ROLES for detail in _DETAILS]
-    writer.writerow(["document", "subject", "label", "object", "score", *details])
-    for document in documents:
-        for relation in document["relations"]:
-            subject, object_ = (document["entities"][end] for end in (relation["subject"], relation["object"]))
-            cells = [document["id"], subject["text"], relation["label"], object_["text"], relation.get("score")]
-            for entity in subject, object_:
-                spans = ";".join(f"{start} {end}" for start, end in entity["spans"])
-                cells += [entity["type"], spans, " ".join(entity["attributes"]), entity.get("score")]
-            writer.writerow(as_cells(cells))
+    Args:
+        rows: whatever `read` takes, or any iterable of dicts.
+        path: a file, or a folder for brat.
+        format: by default, the one that the path's ending suggests.
+        to: `records` turns documents into a record for each pair of entities.
+        options: `overwrite`, `label_order` and `negative_label`, as the flags of those names.
+    """
+    source = Path(rows) if isinstance(rows, str | os.PathLike) else getattr(rows, "path", None)
+    Output(path, format, source=source if isinstance(source, Path) else None, **options).write(rows, to=to)

@@ -3,15 +3,13 @@
 import logging
 from collections.abc import Mapping, Sequence
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 import torch
 
 from data_scripts import InputError, ReadOptions, read_records
-from data_scripts.formats.source import object_rows
 from data_scripts.reading import Table
-from data_scripts.rows.columns import LabelUse, record_columns
+from data_scripts.rows.columns import LabelUse
 from modeling_klue_re import Extractor
 from modeling_klue_re.batching import WINDOW
 from modeling_klue_re.extraction_tagger import OUTSIDE, EntityTagger
@@ -39,7 +37,7 @@ def tagger_for(model: Any, tokenizer: Any, name: str | None, renamed: Mapping[st
     return load_tagger(name, renamed, tokenizer.entity_types, model.device) if name else None
 
 
-def with_types(source: Path | Table, options: ReadOptions, labels: LabelUse, tagger: EntityTagger) -> Table:
+def with_types(source: Any, options: ReadOptions, labels: LabelUse, tagger: EntityTagger) -> Table:
     """`source`, with a type on each entity. Types that it has stay."""
     records: list[Any] = list(read_records(source, options, labels=labels))
     untyped = [(record["sentence"], record[role]) for record in records for role in _ROLES if not record[role]["type"]]
@@ -60,4 +58,4 @@ def with_types(source: Path | Table, options: ReadOptions, labels: LabelUse, tag
             f"warning: the NER model sees no entity in {unseen:,} of them, which get its likeliest type. "
             f"--ner_types {OUTSIDE}=TYPE gives them that one instead."
         )
-    return Table(str(source), lambda _: object_rows(records, record_columns({}, labels)))
+    return Table(str(source), records, is_read=True)

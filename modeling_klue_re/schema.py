@@ -1,11 +1,13 @@
 """The shapes of entities, relations and sentences."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from operator import index
+from typing import Any, Literal, NamedTuple, get_args
 
 type Span = tuple[int, int]
 type Assertion = Literal["affirmed", "negated", "uncertain"]
+
+ASSERTIONS: tuple[Assertion, ...] = get_args(Assertion.__value__)
 
 
 class Entity(NamedTuple):
@@ -44,18 +46,20 @@ class Sentence:
     language: str | None = None
 
 
-def checked_entity(text: str, entity: Mapping[str, Any]) -> Entity:
+def checked_entity(text: str, entity: Any) -> Entity:
+    """With its spans in order, and without the space at their edges."""
+    fault = "an entity needs a type, and spans in the text as [[start, end]], end exclusive"
     try:
-        spans = tuple(trimmed(text, start, end) for start, end in sorted(entity["spans"]))
-        if spans and all(0 <= start < end for start, end in spans) and max(entity["spans"])[1] <= len(text):
+        given = sorted((index(start), index(end)) for start, end in entity["spans"])
+        spans = tuple(span for start, end in given if (span := trimmed(text, start, end))[0] < span[1])
+        if spans and entity["type"] and all(0 <= start <= end <= len(text) for start, end in given):
             words = " ".join(text[start:end] for start, end in spans)
             if words.split() == (entity.get("text") or words).split():
                 return Entity(spans, entity["type"], tuple(entity.get("attributes") or ()))
+            fault = f"an entity's spans hold {words[:80]!r}, which is not its text. Ends are exclusive"
     except (AttributeError, KeyError, TypeError, ValueError):
         pass
-    raise ValueError(
-        f"an entity needs a type, and spans in the text as [[start, end]], end exclusive: {str(entity)[:200]}"
-    )
+    raise ValueError(f"{fault}: {str(entity)[:200]}")
 
 
 def trimmed(text: str, start: int, end: int) -> Span:

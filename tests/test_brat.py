@@ -10,8 +10,8 @@ from tiny import write_jsonl
 
 from data_scripts import InputError, read_documents, read_records
 from data_scripts.brat_writing import format_brat
-from data_scripts.formats import source
 from data_scripts.formats.brat.parsing import parse_brat
+from data_scripts.rows import cells
 
 TEXT = "El cáncer de pulmón y de mama no duele.\nEl asma es disnea o ahogo 😀 grave.\n"
 ANNOTATIONS = """\
@@ -49,10 +49,12 @@ def test_a_pair_is_one_document(run, pair):
     assert (first["text"], first["spans"]) == ("cáncer de pulmón", [[3, 19]])
     assert (second["text"], second["spans"]) == ("cáncer de mama", [[3, 9], [22, 29]])
     assert verb["attributes"] == ["Negated", "Confidence=High"]
+    equivalences = [(3, "same-as", 4), (3, "same-as", 5), (4, "same-as", 5)]
     triples = [(one["subject"], one["label"], one["object"]) for one in document["relations"]]
-    assert triples == [(2, "subject", 0), (2, "target", 0), (0, "causes", 3), (3, "same-as", 4), (3, "same-as", 5)]
-    assert "6 of the annotations" in err
-    assert all(count in err for count in ("events: 1", "normalizations: 1", "relations across sentences: 1"))
+    assert triples == [(2, "subject", 0), (2, "target", 0), (0, "causes", 3), *equivalences]
+    assert "4 of the annotations" in err
+    assert all(count in err for count in ("events: 1", "notes: 2", "on events or relations: 1"))
+    assert document["entities"][3]["concept"] == "UMLS:C0004096"
 
 
 @pytest.mark.parametrize("through", [None, "between.jsonl"])
@@ -188,7 +190,7 @@ def test_triples_stay_text_in_a_spreadsheet(run, tmp_path):
 def test_a_document_may_be_longer_than_a_record(run, tmp_path, monkeypatch):
     corpus = write_corpus(tmp_path / "long", 50)
     run("convert", corpus, "--output_file", tmp_path / "long.jsonl")
-    monkeypatch.setattr(source, "MAX_ROW_LENGTH", 100)
+    monkeypatch.setattr(cells, "MAX_TEXT_LENGTH", 100)
     assert read_documents(tmp_path / "long.jsonl") == read_documents(corpus)
 
 

@@ -96,7 +96,7 @@ SAVED = {
     "cp949.csv": as_csv(grid()).encode("cp949"),
     "utf16.txt": as_csv(grid(), delimiter="\t").encode("utf-16"),
     "semicolons.csv": "sep=;\n" + as_csv(grid(), delimiter=";"),
-    "index_and_extra.csv": as_csv([[n or "", *row, "note"] for n, row in enumerate(grid())]),
+    "index.csv": as_csv([[n or "", *row] for n, row in enumerate(grid())]),
     "title_and_gaps.csv": as_csv([["Labels, v2"], [], *grid()[:2], [""] * 5, [], *grid()[2:]]),
     "joined.csv": as_csv(grid(CLEAN[:1]) + grid(CLEAN[1:])),
     "headers.csv": as_csv(grid(header=["ID", " Sentence ", "Subject Entity", "object-entity", "RELATION"])),
@@ -192,7 +192,8 @@ REFUSED = {
     "comma.csv": (bare("Ann, of Acme,Ann,Acme,x"), "row 2: it has 5 cells"),
     "quote.csv": (bare('"Ann of Acme,Ann,Acme,x', "Ann of Acme,Ann,Acme,x"), "row 2 has a stray or missing quote"),
     "unlabelled.csv": (bare("Ann of Acme,Ann,Acme,"), "row 2: it has no label"),
-    "code.csv": (bare("Ann of Acme,{'word': str(1)},Acme,x"), "neither JSON nor a Python literal"),
+    "code.csv": (bare("Ann of Acme,{'word': str(1)},Acme,x"), r"'str\(1\)' is not in the sentence"),
+    "neither.csv": (bare("Ann of Acme,{word},Acme,x"), "neither JSON nor a Python literal"),
     "nested.csv": (bare("Ann of Acme,{'a':" + "[" * 5000 + ",Acme,x"), "nests too deeply"),
     "nested.json": ('[{"a":' + "[" * 100_000, "nests too deeply"),
     "long.csv": (bare("Ann of Acme" + "." * 100_000 + ",Ann,Acme,x"), "the limit is 100,000"),
@@ -207,7 +208,7 @@ REFUSED = {
     "text.xlsx": ("a,b", "cannot be read"),
     "text.parquet": ("a,b", "cannot be read"),
     "sheets.xlsx": (as_xlsx(flat(), flat()), "both hold data"),
-    "a.pdf": ("", "must end in"),
+    "a.pdf": ("", "no known format. The formats are brat, csv"),
 }
 
 

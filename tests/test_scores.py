@@ -47,14 +47,15 @@ def files(tmp_path):
 def test_score_joins_by_id(run, files, tmp_path):
     gold, predicted = files
     (tmp_path / "order.txt").write_text("\n".join(LABELS))
-    assert json.loads(run("score", gold, predicted).out) == pytest.approx(EXPECTED)
+    scores = json.loads(run("score", gold, predicted).out)
+    assert {name: scores[name] for name in EXPECTED} == pytest.approx(EXPECTED)
     from_csv = run("score", gold, tmp_path / "p.csv", "--label_order", tmp_path / "order.txt")
-    assert json.loads(from_csv.out) == pytest.approx(EXPECTED)
+    assert json.loads(from_csv.out) == scores
 
 
 def test_without_probs_there_is_no_auprc(run, files):
     gold, _ = files
-    assert json.loads(run("score", gold, gold).out) == {"micro_f1": 100, "auprc": None, "accuracy": 100}
+    assert json.loads(run("score", gold, gold).out).items() >= {"micro_f1": 100, "auprc": None, "accuracy": 100}.items()
 
 
 @pytest.mark.parametrize(

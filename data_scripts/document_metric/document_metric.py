@@ -7,8 +7,7 @@ from typing import Any
 import datasets
 import evaluate
 
-from data_scripts.metrics.documents import document_scores
-from data_scripts.rows.documents import row_as_document
+from data_scripts import score
 
 _INPUTS = """
 Args:
@@ -41,7 +40,6 @@ class DocumentMetric(evaluate.Metric):
 
     def _compute(self, predictions: list[str], references: list[str], scenario: int | None = None) -> dict[str, Any]:
         gold, predicted = (
-            [row_as_document(json.loads(row), str(number)) for number, row in enumerate(side)]
-            for side in (references, predictions)
+            [json.loads(row) | {"id": number} for number, row in enumerate(side)] for side in (references, predictions)
         )
-        return document_scores(gold, predicted, scenario)
+        return score(gold, predicted, scenario)

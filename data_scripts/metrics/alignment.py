@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
 
-from ..documents import Document, DocumentEntity, Relation, line_starts
 from ..errors import InputError, quote
 from ..ids import refuse_ids, repeated
 from ..rows.cells import clean
+from ..schema import Document, DocumentEntity, Relation, line_starts
 
 logger = logging.getLogger(__name__)
 
@@ -59,6 +59,7 @@ def align(gold: Sequence[Document], predicted: Sequence[Document], cut: Cut | No
         refuse_ids("no document is predicted for", [one["id"] for one in gold if one["id"] not in by_id])
         refuse_ids("there is no gold document for", sorted(by_id.keys() - {one["id"] for one in gold}))
         partners = [by_id[document["id"]] for document in gold]
+    partners = _oriented(gold, partners)
     pairs = [pair for documents in zip(gold, partners, strict=True) for pair in _align_lines(*documents, cut)]
     if lacking := sum(not guess.text for _, guess in pairs):
         logger.warning(f"warning: the prediction lacks {lacking:,} gold sentences, which count as unannotated")
@@ -67,6 +68,20 @@ def align(gold: Sequence[Document], predicted: Sequence[Document], cut: Cut | No
             f"warning: {shifted:,} sentences differ in spaces or punctuation, so their offsets may not match"
         )
     return pairs
+
+
+def _oriented(gold: Sequence[Document], predicted: Sequence[Document]) -> list[Document]:
+    """Two brat corpora may each have taken another of the same two roles for the subject."""
+    orders = {
+        (one["label"], *one["roles"]) for document in gold for one in document.get("relations", []) if "roles" in one
+    }
+
+    def oriented(one: Relation) -> Relation:
+        roles = one.get("roles", [])
+        is_reversed = (one["label"], *roles[::-1]) in orders and (one["label"], *roles) not in orders
+        return {**one, "subject": one["object"], "object": one["subject"]} if is_reversed else one
+
+    return [{**one, "relations": list(map(oriented, one.get("relations", [])))} if orders else one for one in predicted]
 
 
 def _align_lines(gold: Document, predicted: Document, cut: Cut | None) -> list[LinePair]:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from ..documents import fragments_of
+from ..schema import fragments_of
 from .alignment import LinePair, TextLine
 from .strict import rates
 
@@ -39,8 +39,6 @@ def ehealth_totals(pairs: Sequence[LinePair], scenario: int) -> tuple[float, int
 
 
 def _counts(pairs: Sequence[LinePair], scenario: int) -> dict[str, int]:
-    if scenario not in SCENARIOS:
-        raise ValueError(f"scenario is {scenario!r}; choose from 1, 2, 3 and 4")
     counts: Counter[str] = Counter()
     for gold, predicted in pairs:
         if gold.entities:
@@ -69,7 +67,13 @@ def _phrases(line: TextLine) -> list[_Phrase]:
 
 
 def _links(line: TextLine) -> list[_Link]:
-    links = (_Link(one["label"], one["subject"], one["object"]) for one in line.relations)
+    """Of an equivalence line, the organisers count only the links from its first entity."""
+    first = {one.get("id"): one["subject"] for one in reversed(line.relations) if one.get("id", "")[:1] == "*"}
+    links = (
+        _Link(one["label"], one["subject"], one["object"])
+        for one in line.relations
+        if first.get(one.get("id"), one["subject"]) == one["subject"]
+    )
     return [link for link in dict.fromkeys(links) if link.destination in line.entities]
 
 

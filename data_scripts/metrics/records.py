@@ -1,9 +1,18 @@
 """KLUE-RE's scores, from 0 to 100."""
 
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from .strict import figures, macro_f1
+
 Scores = dict[str, float | None]
+
+ABSTAINED = -1
+"""The class of a row that a model without a negative label did not answer. It costs recall, but no precision."""
 
 
 class Ranking:
@@ -16,7 +25,7 @@ class Ranking:
         self.bins = np.searchsorted(levels, -scores, "left") + np.searchsorted(levels, -scores, "right")
         self.size = 2 * len(levels)
 
-    def curve(self, weights: NDArray[np.floating] | None = None) -> tuple[NDArray[np.floating], NDArray[np.floating]]:
+    def curve(self, weights: NDArray[np.floating] | None = None) -> tuple[np.ndarray, np.ndarray]:
         """The true rows found, and the precision, just before and at each of their scores."""
         true_weights = None if weights is None else weights[self.true_rows]
         claimed = np.bincount(self.bins, weights, self.size)[: self.size].cumsum()
@@ -32,7 +41,9 @@ class Scorer:
     ) -> None:
         gold, predicted = np.asarray(gold), np.asarray(predicted)
         right, is_relation = gold == predicted, gold != negative
-        self.columns = np.stack([right, right & is_relation, is_relation, predicted != negative]).astype(float)
+        self.columns = np.stack(
+            [right, right & is_relation, is_relation, (predicted != negative) & (predicted != ABSTAINED)]
+        ).astype(float)
         self.rankings: dict[int, Ranking] = {}
         if probabilities is not None:
             table = np.asarray(probabilities)
@@ -51,6 +62,19 @@ class Scorer:
             "auprc": float(100 * np.mean(areas)) if areas else None,
             "accuracy": float(100 * right / (self.columns.shape[1] if weights is None else weights.sum())),
         }
+
+
+def label_scores(
+    gold: np.ndarray, predicted: np.ndarray, labels: Sequence[str], negative: int | None
+) -> dict[str, Any]:
+    """The figures of each label that either side has, and their mean F1 without the `negative` class."""
+    true, claimed, correct = (Counter(side.tolist()) for side in (gold, predicted, gold[gold == predicted]))
+    present = sorted((true + claimed).keys() - {ABSTAINED})
+    by_class = {one: figures(true[one], claimed[one], correct[one], scale=100) for one in present}
+    return {
+        "macro_f1": macro_f1([own for one, own in by_class.items() if one != negative]),
+        "by_label": {labels[one]: own for one, own in by_class.items()},
+    }
 
 
 def relation_scores(

@@ -26,25 +26,32 @@ class Where(NamedTuple):
     attribute: str = ""
 
 
-def strict_scores(pairs: Sequence[LinePair]) -> dict[str, Any]:
-    """Entities and relations together, then each kind, with each of its types.
+def strict_scores(pairs: Sequence[LinePair], kinds: Sequence[str] = KINDS) -> dict[str, Any]:
+    """Entities and relations together, then each of `kinds`, with each of its types.
 
     An entity is right if its spans and type are. A relation or an attribute is right only on right entities.
     """
-    gold, predicted = (set(side.values()) for side in facts_of(pairs))
-    counts = tally(gold, predicted)
+    counts = tally(*(set(side.values()) for side in facts_of(pairs)))
+    by_key = {key: figures(*(side[key] for side in counts)) for key in sorted(counts[0] + counts[1])}
 
-    def scores(kinds: Collection[str], name: str | None = None) -> dict[str, float]:
-        true, claimed, correct = (
-            sum(count for key, count in side.items() if key[0] in kinds and name in (None, key[1])) for side in counts
-        )
-        return {"gold": true, "predicted": claimed, "correct": correct, **rates(correct, claimed, true)}
+    def together(kinds: Collection[str]) -> dict[str, Any]:
+        parts = [part for (kind, _), part in by_key.items() if kind in kinds]
+        totals = (sum(part[name] for part in parts) for name in ("gold", "predicted", "correct"))
+        return {**figures(*totals), "macro_f1": macro_f1(parts)}
 
-    results: dict[str, Any] = scores(KINDS[:2])
-    for kind in KINDS:
-        names = sorted({name for side in counts for one, name in side if one == kind})
-        results[kind] = {**scores([kind]), "by_type": {name: scores([kind], name) for name in names}}
+    results = together(set(kinds) - {"attributes"})
+    for kind in kinds:
+        results[kind] = {**together([kind]), "by_type": {key[1]: one for key, one in by_key.items() if key[0] == kind}}
     return results
+
+
+def figures(gold: int, predicted: int, correct: int, *, scale: int = 1) -> dict[str, Any]:
+    scaled = {name: scale * rate for name, rate in rates(correct, predicted, gold).items()}
+    return {"gold": gold, "predicted": predicted, "correct": correct, **scaled}
+
+
+def macro_f1(parts: Sequence[dict[str, Any]]) -> float:
+    return sum(part["f1"] for part in parts) / max(len(parts), 1)
 
 
 def tally(gold: set[Fact], predicted: set[Fact]) -> list[Counter[tuple[str, str]]]:
@@ -61,8 +68,8 @@ def rates(correct: float, predicted: int, gold: int) -> dict[str, float]:
 
 
 def facts_of(pairs: Sequence[LinePair]) -> list[dict[Where, Fact]]:
-    """The gold facts and the predicted ones."""
-    symmetric = {one["label"] for pair in pairs for line in pair for one in line.relations if one.get("symmetric")}
+    """The gold facts and the predicted ones. Only the gold says which labels have no direction."""
+    symmetric = {one["label"] for gold, _ in pairs for one in gold.relations if one.get("symmetric")}
     return [_facts([pair[side] for pair in pairs], symmetric) for side in (0, 1)]
 
 

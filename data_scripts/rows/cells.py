@@ -5,7 +5,11 @@ import json
 import re
 import unicodedata
 import warnings
+from collections.abc import Mapping
+from itertools import batched
 from typing import Any
+
+from modeling_klue_re.schema import ASSERTIONS
 
 from ..errors import InputError, quote
 
@@ -16,6 +20,8 @@ COMBINING = r"[\u0300-\u036f\u1160-\u11ff\u3099\u309a]"
 # Plain NFC would also replace hanja and symbols that have a twin, which were never decomposed.
 _DECOMPOSED = re.compile(rf"(?s).{COMBINING}+")
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
+_KEY = re.compile(r"""[{,]\s*['"](\w+)['"]\s*:""")
+_QUOTED = re.compile(r"""(?s)\A(['"])(.*)\1\Z""")
 _WHOLE_NUMBER = re.compile(r"\s*(-?\d{1,18})(?:\.0*)?\s*")
 
 
@@ -55,6 +61,42 @@ def as_integer(value: object) -> int | None:
         return value
     match = _WHOLE_NUMBER.fullmatch(as_text(value))
     return int(match[1]) if match else None
+
+
+def as_assertion(value: object) -> Any:
+    if (name := (as_name(value) or "").lower()) and name not in ASSERTIONS:
+        raise InputError(f"the assertion is {quote(value)}, not {', '.join(ASSERTIONS)} or empty")
+    return name or None
+
+
+def is_true(value: object) -> bool:
+    return value is not None and as_text(value).strip().lower() in ("true", "1")
+
+
+def plain(value: Any) -> Any:
+    """As JSON can hold it, whichever library's value it was."""
+    if value is None or type(value) in (str, int, bool):
+        return value
+    if isinstance(value, Mapping):
+        return {str(name): plain(item) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    if hasattr(value, "tolist"):
+        return plain(value.tolist())
+    if (value != value) is not False:  # NaN, and pandas's NA
+        return None
+    return value if isinstance(value, float) else str(value)
+
+
+def parse_entity(cell: str) -> Any:
+    """A dict, which people also put together from strings, without quotes around its values."""
+    try:
+        return parse_literal(cell)
+    except InputError:
+        before, *parts = _KEY.split(cell.strip().removesuffix("}"))
+        if before or not parts or sum(map(cell.count, "([{")) > MAX_BRACKETS:
+            raise
+        return {key: _QUOTED.sub(r"\2", value.strip()) for key, value in batched(parts, 2)}
 
 
 def parse_literal(cell: str) -> Any:

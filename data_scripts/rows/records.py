@@ -1,14 +1,15 @@
-"""Reads a row's two entities, and settles where they lie in the sentence."""
+"""A row as a checked record."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ..errors import InputError, quote
-from ..records import Entity
-from .cells import as_integer, as_name, as_text, clean, parse_literal
-from .columns import ENTITY_KEYS, Columns
+from ..labels import name_label
+from ..schema import Entity, Row
+from .cells import as_assertion, as_integer, as_name, as_text, clean, parse_entity
+from .columns import ENTITY_KEYS, Columns, LabelUse
 
-_KEYS = Columns(ENTITY_KEYS, required=[])
+_KEYS = Columns(ENTITY_KEYS)
 
 
 class _Claim(NamedTuple):
@@ -19,6 +20,21 @@ class _Claim(NamedTuple):
     start: int | None
     end: int | None
     type: str | None
+    others: Row
+
+
+def checked_record(row: Mapping[str, Any], guid: str, labels: LabelUse, order: Sequence[str] | None) -> Row:
+    label = None if labels == "ignored" else name_label(row.get("label"), order)
+    if label is None and labels == "required":
+        raise InputError("it has no label")
+    sentence, subject, object_ = locate_entities(row)
+    record: Row = {"guid": guid, "sentence": sentence, "subject_entity": subject, "object_entity": object_}
+    record |= {"label": label, "source": as_name(row.get("source"))}
+    if assertion := as_assertion(row.get("assertion")):
+        record["assertion"] = assertion
+    if origin := clean(as_text(row.get("augmented_from"))):
+        record["augmented_from"] = origin
+    return record
 
 
 def locate_entities(row: Mapping[str, Any]) -> tuple[str, Entity, Entity]:
@@ -54,10 +70,10 @@ def _readings(saved: str) -> Iterator[tuple[str, bool]]:
 def _claim(row: Mapping[str, Any], role: str, sentence: str) -> _Claim:
     cell = row.get(f"{role}_entity")
     if isinstance(cell, str) and cell.lstrip().startswith("{") and cell not in sentence:
-        cell = parse_literal(as_text(cell))
+        cell = parse_entity(as_text(cell))
         if not isinstance(cell, dict):
             raise InputError(f"the {role} is neither a word nor a dict")
-    values = _KEYS.pick(cell) if isinstance(cell, dict) else {"word": cell}
+    values, others = _KEYS.split(cell) if isinstance(cell, dict) else ({"word": cell}, {})
     for key in ENTITY_KEYS:
         if (value := row.get(f"{role}_{key}")) not in (None, "") and (key == "word" or values.get(key) is None):
             values[key] = value
@@ -67,7 +83,9 @@ def _claim(row: Mapping[str, Any], role: str, sentence: str) -> _Claim:
     start, end = (_offset(values.get(key), f"the {role}'s {key}") for key in ("start", "end"))
     if start is None and end is not None:
         raise InputError(f"the {role} has an end but no start")
-    return _Claim(role, word, start, end, as_name(values.get("type")))
+    if concept := as_name(values.get("concept")):
+        others["concept"] = concept
+    return _Claim(role, word, start, end, as_name(values.get("type")), others)
 
 
 def _offset(value: object, name: str) -> int | None:
@@ -77,7 +95,7 @@ def _offset(value: object, name: str) -> int | None:
     return offset
 
 
-def _place(claim: _Claim, text: str, sentence: str, in_utf16: bool) -> Entity:
+def _place(claim: _Claim, text: str, sentence: str, in_utf16: bool) -> Any:
     word = clean(claim.word)
     if claim.start is None:
         word = word.strip()
@@ -97,7 +115,7 @@ def _place(claim: _Claim, text: str, sentence: str, in_utf16: bool) -> Entity:
             end = claim.start + len(word) - 1 if claim.end is None else claim.end
             found = f"offsets {claim.start} to {end} hold {quote(text[claim.start : end + 1])}"
             raise InputError(f"the {claim.role}'s offsets do not fit its word {quote(word)}: {found}")
-    return {"word": word, "start_idx": start, "end_idx": start + len(word) - 1, "type": claim.type}
+    return {"word": word, "start_idx": start, "end_idx": start + len(word) - 1, "type": claim.type} | claim.others
 
 
 def _cut(text: str, start: int, stop: int, in_utf16: bool) -> str:

@@ -1,15 +1,15 @@
 """Options that several commands share."""
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
-from data_scripts import Document, InputError, ReadOptions
-from data_scripts.document_reader import holds_documents
-from data_scripts.labels import NO_RELATION, load_label_order
+from data_scripts import InputError, Output, ReadOptions
+from data_scripts.formats import writable_formats
+from data_scripts.labels import NO_RELATION
 from data_scripts.metrics.ehealth import SCENARIOS
-from data_scripts.writing import Destination
+from data_scripts.output import check_output
 
 INPUT_HELP = "a JSON, JSON Lines, Parquet, CSV, TSV, xlsx or brat .ann file, or a brat folder"
 
@@ -57,12 +57,25 @@ def add_output_options(parser: ArgumentParser, file_help: str, folder_help: str)
     output = parser.add_mutually_exclusive_group()
     output.add_argument("--output_file", type=Path, help=f"{file_help} (default: JSON Lines on stdout)")
     output.add_argument("--output_dir", type=Path, help=folder_help)
+    parser.add_argument("--format", choices=writable_formats(), help="of the output (default: by its ending)")
     parser.add_argument("--overwrite", action="store_true", help="replace brat files that are in the way")
 
 
-def destination(args: Namespace, documents: Sequence[Document]) -> Destination | None:
-    path, is_folder = args.output_dir or args.output_file, bool(args.output_dir)
-    return Destination(path, args.input, documents, is_folder=is_folder, overwrite=args.overwrite) if path else None
+def output_of(args: Namespace, kind: str) -> Output:
+    """Where the flags send rows of that `kind`."""
+    path, format = args.output_file, args.format
+    if args.output_dir and kind == "predictions":
+        path = args.output_dir / f"predictions.{format or 'jsonl'}"
+    elif args.output_dir:
+        if format not in (None, "brat") or (kind == "records" and not format):
+            raise InputError("--output_dir is for documents as brat: give --output_file")
+        path, format = args.output_dir, "brat"
+    elif path:
+        check_output(path, [args.label_order])
+        if not (path.suffix or format):
+            raise InputError(f"--output_file {path} needs an ending, such as .jsonl, or --format")
+    options = {name: value for name, value in read_keywords(args).items() if name in ("label_order", "negative_label")}
+    return Output(path, format, source=args.input, overwrite=args.overwrite, **options)
 
 
 def add_gold_and_predicted(parser: ArgumentParser) -> None:
@@ -76,15 +89,6 @@ def add_gold_and_predicted(parser: ArgumentParser) -> None:
     )
     add_negative_label(parser)
     add_read_options(parser)
-
-
-def scores_documents(args: Namespace) -> bool:
-    found = holds_documents(args.predicted, columns=dict(args.columns))
-    if args.scenario and not found:
-        raise InputError(f"--scenario is for documents, and {args.predicted} holds none")
-    if not found and args.predicted.is_file() and (args.gold.is_dir() or args.gold.suffix.lower() == ".ann"):
-        raise InputError(f"{args.predicted} holds no documents. To score records, convert the gold with --to records")
-    return found
 
 
 def add_run_options(parser: ArgumentParser) -> None:
@@ -109,11 +113,17 @@ def add_negative_label(parser: ArgumentParser) -> None:
         "--negative_label",
         default=NO_RELATION,
         metavar="LABEL",
-        help="the label that micro-F1 leaves out, or none (default: %(default)s)",
+        help="the label of unrelated pairs, which F1 leaves out, or none (default: %(default)s)",
     )
 
 
-def read_options(args: Namespace) -> ReadOptions:
+def read_keywords(args: Namespace) -> dict[str, Any]:
+    """The flags that `read` and `score` take as keywords."""
     if getattr(args, "ner_types", None) and not args.ner_model:
         raise InputError("--ner_types needs --ner_model")
-    return ReadOptions(dict(args.columns), load_label_order(args.label_order), args.skip_bad_rows)
+    names = ("columns", "label_order", "skip_bad_rows", "negative_label")
+    return {name: getattr(args, name) for name in names if name in args}
+
+
+def read_options(args: Namespace) -> ReadOptions:
+    return ReadOptions.of(**read_keywords(args))

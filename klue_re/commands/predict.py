@@ -1,17 +1,13 @@
 """Label the entity pairs in a file, or find the entities and relations in texts."""
 
 import logging
-import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from data_scripts import read_documents, read_records
-from data_scripts.document_reader import holds_documents
+from data_scripts import Data, prediction_row, read_documents, read_records
 from data_scripts.errors import as_input_error
-from data_scripts.output import check_output, json_line
-from data_scripts.predictions import SUFFIXES, write_json_lines, write_predictions
 
 from ..progress import progress, progress_bar
 from .options import (
@@ -20,7 +16,7 @@ from .options import (
     add_output_options,
     add_read_options,
     add_run_options,
-    destination,
+    output_of,
     read_options,
 )
 
@@ -30,7 +26,7 @@ logger = logging.getLogger(__name__)
 def main(argv: Sequence[str], prog: str) -> None:
     args = _parser(prog).parse_args(argv)
     if args.output_file:
-        check_output(args.output_file, [args.input, args.label_order], (*SUFFIXES, ".ann"))
+        output_of(args, "documents")
 
     from modeling_klue_re.extraction import Extraction
 
@@ -40,7 +36,8 @@ def main(argv: Sequence[str], prog: str) -> None:
     model, tokenizer, state = load_on_device(args.model, precision=args.precision, use_cpu=args.use_cpu)
     tagger = tagger_for(model, tokenizer, args.ner_model, dict(args.ner_types))
     extraction = Extraction(model, tokenizer, tagger, args.language)
-    if extraction.finds_entities or holds_documents(args.input, raw=bool(tagger), columns=dict(args.columns)):
+    kinds = ("documents", "texts") if tagger or args.input.is_dir() else ("documents",)
+    if extraction.finds_entities or Data(args.input, read_options(args)).kind in kinds:
         if state.is_main_process:
             _predict_documents(args, extraction)
     else:
@@ -67,9 +64,7 @@ def _predict_records(args: Namespace, predictor: Any, tagger: Any) -> None:
     from ..entity_types import with_types
 
     source, options = args.input, read_options(args)
-    path = args.output_dir / "predictions.jsonl" if args.output_dir else args.output_file
-    if path:
-        check_output(path, [source, args.label_order], SUFFIXES)
+    output = output_of(args, "predictions")
     if tagger:
         source = with_types(source, options, "ignored", tagger)
     # A first pass finds faulty rows in seconds, rather than after the model has run for an hour.
@@ -79,10 +74,8 @@ def _predict_records(args: Namespace, predictor: Any, tagger: Any) -> None:
     if not predictor.state.is_main_process:
         for _ in rows:
             pass
-    elif path:
-        write_predictions(path, rows, predictor.labels, options.label_order, with_input=args.with_input)
     else:
-        write_json_lines(sys.stdout, rows, predictor.labels, with_input=args.with_input)
+        output.write(prediction_row(one, probs, predictor.labels, with_input=args.with_input) for one, probs in rows)
 
 
 def _predict_documents(args: Namespace, extraction: Any) -> None:
@@ -94,12 +87,10 @@ def _predict_documents(args: Namespace, extraction: Any) -> None:
         logger.warning(
             f"warning: {args.input} gives no entities to relate. An extractor or --ner_model finds them in a .txt file."
         )
-    output = destination(args, documents)
+    output = output_of(args, "documents")
+    done = output.resume(documents, sorted(vars(args).items()))
+    documents = [document for document in documents if document["id"] not in done]
     characters = sum(len(document["text"]) for document in documents)
     with as_input_error(args.input), progress_bar("extracting", characters, "characters") as bar:
-        results: Any = extraction(documents, bar.update)
-        if output:
-            output.write(results)
-        else:
-            sys.stdout.writelines(map(json_line, results))
+        output.write(extraction(documents, bar.update))
         bar.update(characters - bar.n)  # the space between sentences

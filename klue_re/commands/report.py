@@ -6,11 +6,12 @@ from argparse import ArgumentParser
 from collections.abc import Sequence
 from pathlib import Path
 
-from data_scripts import InputError, read_documents, read_records
+from data_scripts import Data, InputError, read_documents, read_records
 from data_scripts.metrics.joining import join_files
 from data_scripts.output import check_output
+from data_scripts.scoring import open_predicted
 
-from .options import add_gold_and_predicted, read_options, require_extra, scores_documents
+from .options import add_gold_and_predicted, read_options, require_extra
 
 logger = logging.getLogger(__name__)
 
@@ -34,7 +35,7 @@ def main(argv: Sequence[str], prog: str) -> None:
         for path in paths
     ]
     options = read_options(args)
-    if scores_documents(args):
+    if open_predicted(Data(args.gold, options), args.predicted, args.scenario).kind == "documents":
         from ..pages.document_report import document_report
 
         gold, *predicted = (read_documents(path, options) for path in (args.gold, *paths))

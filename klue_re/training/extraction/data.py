@@ -8,8 +8,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from data_scripts import InputError, read_documents
-from data_scripts.document_reader import holds_documents
+from data_scripts import Data, InputError, read_documents
 from data_scripts.errors import as_input_error, suggest
 from modeling_klue_re.schema import Sentence
 from modeling_klue_re.text_sentences import split_document
@@ -36,7 +35,7 @@ def load_sentences(settings: Settings, tokenizer: Any, language: str) -> Sentenc
     options = settings.read_options
 
     def read(path: Path) -> list[Sentence]:
-        if path.is_file() and path.suffix.lower() != ".txt" and not holds_documents(path, columns=options.columns):
+        if Data(path, options).kind == "records":
             raise InputError(f"{settings.architecture} trains on documents, as brat or JSON, and {path} holds none")
         documents = read_documents(path, options)
         limit = partial(too_long, tokenizer, tokenizer.model_max_length)

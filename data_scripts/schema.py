@@ -1,18 +1,47 @@
-"""A text with all its entities and relations."""
+"""The shapes of the rows that users see. Each may have further keys: the columns that we do not know."""
 
 import re
 from collections.abc import Iterable, Sequence
-from typing import NotRequired, TypedDict
+from typing import Any, Literal, NotRequired, TypedDict
 
-Spans = list[list[int]]
-"""Character offsets, end exclusive."""
+from modeling_klue_re.schema import Assertion
+
+type Kind = Literal["records", "documents", "texts", "predictions"]
+type Row = dict[str, Any]
+type Spans = list[list[int]]
+
+
+class Entity(TypedDict):
+    """As a record spells it. Offsets count characters, and the end is inclusive."""
+
+    word: str
+    start_idx: int
+    end_idx: int
+    type: str | None
+    concept: NotRequired[str]
+
+
+class Record(TypedDict):
+    """One entity pair in a sentence, in KLUE's shape."""
+
+    guid: str
+    sentence: str
+    subject_entity: Entity
+    object_entity: Entity
+    label: str | None
+    source: str | None
+    assertion: NotRequired[Assertion]
+    augmented_from: NotRequired[str]  # the sentence that this one is a varied copy of
 
 
 class DocumentEntity(TypedDict):
+    """Offsets count characters, and the end is exclusive."""
+
     text: str
     type: str
     spans: Spans  # several only if it is discontinuous
     attributes: list[str]  # `Negated`, or `Name=value`
+    concept: NotRequired[str]  # shared by the mentions of one thing
     score: NotRequired[float]
     id: NotRequired[str]
     attribute_ids: NotRequired[list[str]]
@@ -23,6 +52,7 @@ class Relation(TypedDict):
     subject: int
     object: int
     label: str
+    assertion: NotRequired[Assertion | None]
     score: NotRequired[float]
     symmetric: NotRequired[bool]
     id: NotRequired[str]  # the relations of one equivalence line share theirs
@@ -30,13 +60,24 @@ class Relation(TypedDict):
 
 
 class Document(TypedDict):
-    """Raw text has neither `entities` nor `relations`."""
+    """A text with all its entities and relations. A plain text has neither."""
 
     id: str
     text: str
     entities: NotRequired[list[DocumentEntity]]
     relations: NotRequired[list[Relation]]
+    given_entities: NotRequired[bool]  # a model found the relations, but was given the entities
     other_lines: NotRequired[list[str]]  # brat's notes, events and the like
+
+
+def own_columns(row: Any, shape: type) -> Row:
+    """What a row has besides the fields of its `shape`."""
+    return {name: value for name, value in row.items() if name not in shape.__annotations__}
+
+
+def without_entities(document: Document) -> Any:
+    """The plain text, with its id and its own columns."""
+    return {"id": document["id"], "text": document["text"], **own_columns(document, Document)}
 
 
 def make_entity(text: str, entity_type: str, fragments: Iterable[Sequence[int]]) -> DocumentEntity:
@@ -62,6 +103,8 @@ def _unbroken(text: str, fragments: Iterable[Sequence[int]]) -> Spans:
     """Fragments with only space between them are one span."""
     spans: Spans = []
     for start, end in sorted(map(tuple, fragments)):
+        if start == end:
+            continue
         if spans and not text[spans[-1][1] : start].strip():
             spans[-1][1] = max(spans[-1][1], end)
         else:

@@ -1,0 +1,50 @@
+"""OpenNRE's rows: a `text` or a list `token`, a head `h`, a tail `t` and a `relation`."""
+
+from collections.abc import Iterable
+from typing import IO
+
+from ..output import json_line
+from ..schema import Row
+from . import Format, Items, Source, numbered
+
+_ROLES = {"h": "subject_entity", "t": "object_entity"}
+
+
+class OpenNre(Format):
+    name = "opennre"
+    holds = ("records",)
+
+    def detect(self, source: Source) -> bool:
+        return all(isinstance(source.first_object.get(key), dict) for key in _ROLES)
+
+    def read(self, source: Source) -> Items:
+        return numbered(source.objects(), _record)
+
+    def write(self, rows: Iterable[Row], file: IO[str]) -> None:
+        file.writelines(json_line(_row(record)) for record in rows)
+
+
+def _record(row: Row) -> Row:
+    row = dict(row)
+    tokens = None if row.get("text") else row.pop("token")
+    text = row["text"] = " ".join(tokens) if tokens else row["text"]
+    for key, role in _ROLES.items():
+        entity = row.pop(key)
+        start, end = entity["pos"]
+        word = entity.get("name") or text[start:end]
+        if tokens:  # here the name is often in lower case, or the knowledge base's
+            word, start = " ".join(tokens[start:end]), sum(len(token) + 1 for token in tokens[:start])
+            end = start + len(word)
+        row[role] = {"word": word, "start": start, "end": end, "type": entity.get("type"), "concept": entity.get("id")}
+    return row
+
+
+def _row(record: Row) -> Row:
+    rest = dict(record)
+    row = {"text": rest.pop("sentence"), "relation": rest.pop("label")}
+    for key, role in _ROLES.items():
+        entity = rest.pop(role)
+        details = {"type": entity["type"], "id": entity.get("concept")}
+        row[key] = {"name": entity["word"], "pos": [entity["start_idx"], entity["end_idx"] + 1]}
+        row[key] |= {name: value for name, value in details.items() if value}
+    return rest | row
