@@ -15,7 +15,7 @@ from modeling_klue_re.batching import WINDOW
 from modeling_klue_re.extraction_tagger import OUTSIDE, EntityTagger
 from modeling_klue_re.schema import Sentence
 
-from .loading import plain_errors
+from .loading import check_vocabulary, plain_errors
 from .progress import progress
 
 logger = logging.getLogger(__name__)
@@ -27,7 +27,9 @@ _CONTEXT = 200
 
 def load_tagger(name: str, renamed: Mapping[str, str], wanted: Sequence[str] = (), device: Any = None) -> EntityTagger:
     with plain_errors(name):
-        return EntityTagger(name, renamed, wanted, device or torch.accelerator.current_accelerator(True) or "cpu")
+        tagger = EntityTagger(name, renamed, wanted, device or torch.accelerator.current_accelerator(True) or "cpu")
+        check_vocabulary(tagger.tokenizer)
+    return tagger
 
 
 def tagger_for(model: Any, tokenizer: Any, name: str | None, renamed: Mapping[str, str]) -> EntityTagger | None:

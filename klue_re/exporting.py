@@ -111,12 +111,12 @@ def _write_graph(model: PairClassifier, example: Any, stage: Path, scratch: Path
     # The weights lie in a second file, since one file holds at most 2 GB.
     if int8:
         logger.info("Quantizing.")
-        logging.disable(logging.WARNING)
+        logging.root.addHandler(sink := logging.NullHandler())  # or else its warnings set up the root logger
         try:
             options = {"per_channel": True, "reduce_range": True, "use_external_data_format": True}
             quantize_dynamic(traced, stage / ONNX_FILE, ["MatMul", "Gather"], **options)
         finally:
-            logging.disable(logging.NOTSET)
+            logging.root.removeHandler(sink)
     else:
         onnx.save(onnx.load(traced), stage / ONNX_FILE, save_as_external_data=True, location=f"{ONNX_FILE}.data")
 

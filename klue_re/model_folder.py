@@ -47,7 +47,7 @@ def code_files(folder: Path) -> list[Path]:
         *tokenizer.get("auto_map", {}).get("AutoTokenizer", []),
     ]
     # A model that was loaded from the Hub and saved again names its code as "user/name--module.Class".
-    named = {folder / f"{name.rpartition('--')[2].partition('.')[0]}.py" for name in classes if name}
+    named = {folder / f"{Path(name.rpartition('--')[2]).stem}.py" for name in classes if name}
     return sorted(named.union(*(map(Path, get_relative_import_files(path)) for path in named)))
 
 

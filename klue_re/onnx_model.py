@@ -2,6 +2,7 @@
 
 import os
 import sys
+from contextlib import ExitStack
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,8 @@ from modeling_klue_re.pair_classifier import Output
 
 from .model_folder import ONNX_FILE
 
+_NO_TELEMETRY = "ORT_DISABLE_TELEMETRY"  # it is read once, on import
+
 
 def import_onnx_runtime(*others: str) -> Any:
     """Also checks that the modules `others` are there."""
@@ -23,9 +26,11 @@ def import_onnx_runtime(*others: str) -> Any:
         if "onnxruntime" in missing and sys.version_info >= (3, 15):
             advice = f"onnxruntime has no build for Python 3.15 yet, so use Python 3.14 and {advice}"
         raise InputError(f"an ONNX model needs {' and '.join(missing)}: {advice}")
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # it is read once, on import
-    import onnxruntime
-
+    with ExitStack() as restore:
+        if _NO_TELEMETRY not in os.environ:
+            os.environ[_NO_TELEMETRY] = "1"
+            restore.callback(os.environ.pop, _NO_TELEMETRY)
+        import onnxruntime
     onnxruntime.disable_telemetry_events()
     return onnxruntime
 

@@ -5,15 +5,11 @@ from pathlib import Path
 from huggingface_hub import CommitOperationAdd, HfApi, RepoUrl
 from huggingface_hub.errors import HfHubHTTPError
 
-import modeling_klue_re
 from data_scripts import InputError
-from modeling_klue_re.ensemble_tokenizer import MEMBERS_FILE
 
 from .card import model_card
 from .loading import load_model
-from .model_folder import read_summary
-
-_MODEL_FILES = ("config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json", MEMBERS_FILE)
+from .model_folder import code_files, data_files, read_summary
 
 
 def publish(folder: Path, repo_id: str, *, public: bool = False, token: str | None = None) -> str:
@@ -25,12 +21,14 @@ def publish(folder: Path, repo_id: str, *, public: bool = False, token: str | No
         raise InputError(
             f"the model's parser is the folder {parser}: install it as a package, and name that in config.json"
         )
-    code = [path.name for path in Path(modeling_klue_re.__file__).parent.glob("[!_]*.py")]
-    files = [folder / name for name in (*_MODEL_FILES, *sorted(code)) if (folder / name).is_file()]
+    try:
+        files = data_files(folder) + code_files(folder)
+    except FileNotFoundError as error:
+        raise InputError(f"the model's code is not whole: {error.filename} is missing") from None
     hub = HfApi(token=token)
     try:
         url = _open_repository(hub, repo_id, public=public)
-        card = model_card(url.repo_id, model, tokenizer, read_summary(folder))
+        card = str(model_card(url.repo_id, model, tokenizer, read_summary(folder)))
         operations = [CommitOperationAdd(path.name, path) for path in files]
         operations.append(CommitOperationAdd("README.md", card.encode()))
         hub.create_commit(url.repo_id, operations, commit_message="Upload with klue-re")

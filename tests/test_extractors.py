@@ -190,7 +190,7 @@ def test_the_saved_model_is_the_one_that_was_scored(run, extractor, architecture
         load_file(backbone("bert") / "model.safetensors"),
     )
     assert torch.equal(saved[name], original[name]) == (architecture == "maja")
-    card = model_card("user/name", *load_model(str(folder)), read_summary(folder))
+    card = str(model_card("user/name", *load_model(str(folder)), read_summary(folder)))
     assert 'pipeline("relation-extraction"' in card and f"{scores['f1']:.3f}" in card and "`same-as`" in card
 
 

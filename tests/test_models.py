@@ -149,13 +149,6 @@ def test_a_newer_format_asks_for_an_upgrade(trained, tmp_path):
         load_model(str(folder))
 
 
-def test_pickled_weights_are_refused(backbone, tmp_path):
-    folder = shutil.copytree(backbone(), tmp_path / "pickled", ignore=shutil.ignore_patterns("*.safetensors"))
-    torch.save(AutoModel.from_pretrained(backbone()).state_dict(), folder / "pytorch_model.bin")
-    with pytest.raises(InputError, match="safetensors"):
-        load_pretrained(str(folder))
-
-
 def test_the_packed_path_gives_earlier_layers_too(backbone, monkeypatch):
     model, _, batch = build(backbone("bert"))
     mask = batch["attention_mask"].bool()

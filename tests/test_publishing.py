@@ -1,12 +1,13 @@
 import base64
 import json
+import shutil
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 from huggingface_hub import ModelCard, constants
+from test_released import assert_predict_as_released, with_their_own_code
 from tiny import TRAIN, VALIDATION
-from transformers import pipeline
 
 from data_scripts import read_records
 from klue_re.card import model_card
@@ -62,23 +63,38 @@ def is_private(created):
     return created.get("private", created.get("visibility") == "private")
 
 
-def test_what_is_published_runs_and_leaks_nothing(run, hub, trained, tmp_path, monkeypatch):
+@pytest.fixture
+def uploaded(run, hub, tmp_path, monkeypatch):
+    """Pushes a model, and gives a folder of just what the Hub received."""
     monkeypatch.setenv("HF_TOKEN", TOKEN)
+
+    def uploaded(model):
+        assert run("push", model, "me/model").out.strip().endswith("/me/model")
+        (folder := tmp_path / "uploaded" / model.name).mkdir(parents=True)
+        for name, content in hub.files.items():
+            (folder / name).write_bytes(content)
+        return folder
+
+    return uploaded
+
+
+def test_what_is_published_runs_and_leaks_nothing(uploaded, hub, trained):
     assert list(trained.glob("checkpoint-*/optimizer.pt"))
-    assert run("push", trained, "me/model").out.strip().endswith("/me/model")
+    folder = uploaded(trained)
     assert is_private(hub.created)
     data = {name for name in hub.files if not name.endswith(".py")}
     assert data == {"README.md", "config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json"}
     sentences = [row["sentence"] for path in (TRAIN, VALIDATION) for row in read_records(path)]
     for name, content in hub.files.items():
         assert not any(secret.encode() in content for secret in (TOKEN, str(trained.parent.parent), *sentences)), name
-        (tmp_path / name).write_bytes(content)
 
     card = ModelCard(hub.files["README.md"].decode())
     assert f"| Micro-F1 | {read_summary(trained)['scores']['micro_f1']:.1f} |" in card.text
     assert "| learning_rate | `0.005` |" in card.text
-    classify = pipeline("text-classification", model=str(tmp_path), trust_remote_code=True)
-    assert classify(card.data["widget"][0]["text"])[0]["label"] == "per:employee_of"
+    on_the_hub = {result.metric_type: result.metric_value for result in card.data.eval_results}
+    assert on_the_hub == pytest.approx(read_summary(trained)["scores"], abs=0.05)
+    ((answer,),) = with_their_own_code([(folder, "text-classification", card.data["widget"][0]["text"])])
+    assert answer["label"] == "per:employee_of"
 
 
 def test_public_on_request(run, hub, trained, monkeypatch):
@@ -106,7 +122,7 @@ def test_names_in_a_card_stay_text(trained):
     model, tokenizer = load_model(str(trained))
     tokenizer.entity_types = ["a: 'b' #c"]
     model.config.id2label = {0: "x`\n---\n<b>"}
-    card = ModelCard(model_card("me/model", model, tokenizer, {}))
+    card = model_card("me/model", model, tokenizer, {})
     assert card.data["widget"][0]["text"].startswith("<subj:a: 'b' #c>")
     assert "`` x` --- <b> ``" in card.text
 
@@ -120,11 +136,22 @@ def test_an_existing_public_repository_needs_the_flag(run, refusal, hub, trained
     assert "model.safetensors" in hub.files
 
 
-def test_a_published_extractor_is_whole(run, extractor, hub, tmp_path, monkeypatch):
-    monkeypatch.setenv("HF_TOKEN", TOKEN)
-    run("push", extractor("joint"), "me/model")
-    for name, content in hub.files.items():
-        (tmp_path / name).write_bytes(content)
-    assert "extraction_pipeline.py" in hub.files and "training_run.json" not in hub.files
-    extract = pipeline("relation-extraction", model=tmp_path, trust_remote_code=True)
-    assert [entity["text"] for entity in extract("La tos afecta el pulmón.")["entities"]] == ["tos", "afecta", "pulmón"]
+def test_a_published_extractor_is_whole(uploaded, extractor):
+    folder = uploaded(extractor("joint"))
+    assert not (folder / "training_run.json").exists()
+    assert "relation_f1" in {result.metric_type for result in ModelCard.load(folder / "README.md").data.eval_results}
+    (found,) = with_their_own_code([(folder, "relation-extraction", "La tos afecta el pulmón.")])
+    assert [entity["text"] for entity in found["entities"]] == ["tos", "afecta", "pulmón"]
+
+
+def test_a_released_model_is_published_with_its_own_code(uploaded, released):
+    assert_predict_as_released(released, lambda name: uploaded(released / name))
+
+
+def test_only_the_code_that_the_model_names_goes_up(uploaded, refusal, trained, tmp_path):
+    model = shutil.copytree(trained, tmp_path / "model")
+    for name in "notes.py", "joint_notes.py":
+        (model / name).write_text("mine")
+    assert not list(uploaded(model).glob("*notes.py"))
+    (model / "pair_markers.py").unlink()
+    assert "pair_markers.py is missing" in refusal("push", model, "me/model")

@@ -80,16 +80,27 @@ for folder, task, source in json.load(sys.stdin):
 """
 
 
+def with_their_own_code(jobs):
+    """What each folder's pipeline makes of its input, in a process that lacks the package."""
+    command = [sys.executable, "-c", _WITH_THEIR_OWN_CODE]
+    return list(
+        map(json.loads, subprocess.check_output(command, input=json.dumps(jobs, default=str), text=True).splitlines())
+    )
+
+
 def test_models_predict_the_same_with_their_own_code(released):
+    assert_predict_as_released(released, released.joinpath)
+
+
+def assert_predict_as_released(released, folder_of):
     rows, text = list(read_records(released / "rows.csv")), (released / "gold.txt").read_text("utf-8")
-    jobs = [(str(released / name), "text-classification", rows) for name in PAIR_MODELS]
-    jobs += [(str(released / name), "relation-extraction", [{"id": "gold", "text": text}]) for name in EXTRACTORS]
-    output = subprocess.check_output([sys.executable, "-c", _WITH_THEIR_OWN_CODE], input=json.dumps(jobs), text=True)
-    for name, line in zip(PAIR_MODELS + EXTRACTORS, output.splitlines(), strict=True):
+    jobs = [(folder_of(name), "text-classification", rows) for name in PAIR_MODELS]
+    jobs += [(folder_of(name), "relation-extraction", [{"id": "gold", "text": text}]) for name in EXTRACTORS]
+    for name, found in zip(PAIR_MODELS + EXTRACTORS, with_their_own_code(jobs), strict=True):
         expected = read_jsonl(released / f"{name}.jsonl")
         if name in PAIR_MODELS:
             expected = [{key: row[key] for key in ("label", "score")} for row in expected]
-        assert_holds(json.loads(line), expected)
+        assert_holds(found, expected)
 
 
 @pytest.mark.parametrize("name", ["rbert.jsonl", "rbert.csv", "rbert-with-input.jsonl", "joint.jsonl", "joint.ann"])

@@ -10,7 +10,7 @@ from tiny import TRAIN, write_jsonl
 from transformers import Trainer, TrainerState
 
 from data_scripts import read_records
-from klue_re.training import run_folder
+from klue_re.training import checkpoints
 from modeling_klue_re import RelationModel
 
 
@@ -52,7 +52,7 @@ def flags(train_flags):
         (TrainerState, "save_to_json", 7, 15),
         (Trainer, "_load_best_model", 1, 16),
         (Path, "replace", 6, 16),
-        (run_folder, "_remove", 10, None),
+        (checkpoints, "remove", 10, None),
     ],
 )
 def test_the_same_command_ends_with_the_same_weights(run, flags, tmp_path, monkeypatch, owner, name, call, resumed):

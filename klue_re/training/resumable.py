@@ -10,6 +10,7 @@ from transformers import Trainer, TrainerCallback
 
 from data_scripts import InputError
 
+from ..saving import writing_to
 from .run_folder import RunFolder
 
 logger = logging.getLogger(__name__)
@@ -36,7 +37,7 @@ class ResumableTrainer(Trainer):
         self.accelerator.wait_for_everyone()
         if checkpoint := chosen or folder.last_checkpoint():
             logger.info(f"Resuming from {checkpoint}.")
-        with folder.failed_writes():
+        with writing_to(folder.path):
             self.train(resume_from_checkpoint=str(checkpoint) if checkpoint else None)
         metrics = self.final_metrics()
         results = {name: metrics[f"eval_{name}"] for name in scores}
