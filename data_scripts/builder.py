@@ -21,6 +21,7 @@ FEATURES = Features(
     object_entity=_ENTITY,
     label=_TEXT,
     source=_TEXT,
+    assertion=_TEXT,
     augmented_from=_TEXT,
 )
 

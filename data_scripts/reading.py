@@ -116,7 +116,9 @@ class Data:
 
         required = [*_PAIR, ["label"]] if labels == "required" else _PAIR
         if self.kind == "documents" and self._top:
-            pairs = numbered(as_records(self.documents(), self.options.negative_label))
+            pairs = numbered(
+                as_records(self.documents(), self.options.negative_label, quiet=quiet or self._told is not None)
+            )
             return self._checked(pairs, Columns(RECORD_FIELDS, required), record, quiet)
         if self.format.name == "text":
             raise InputError(f"{self} is plain text, with no table's header. It needs an extractor or --ner_model")
@@ -145,7 +147,7 @@ class Data:
         yield from self._checked(self._items(), columns, document)
         if negatives and is_first:
             logger.info(f"{self}: left out {negatives:,} relations with the negative label, which are no triples.")
-        if unusable and is_first:
+        if unusable and is_first and self.path:
             kinds = ", ".join(f"{kind}: {count:,}" for kind, count in unusable.items())
             logger.info(f"{self}: no model can use {unusable.total():,} of the annotations, which are kept ({kinds}).")
 

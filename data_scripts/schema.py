@@ -75,6 +75,16 @@ def own_columns(row: Any, shape: type) -> Row:
     return {name: value for name, value in row.items() if name not in shape.__annotations__}
 
 
+def travelling_columns(document: Any) -> Row:
+    """What each row or note that is made from a document must repeat."""
+    return own_columns(document, Document) | ({"given_entities": True} if document.get("given_entities") else {})
+
+
+def with_columns(row: Row, others: Row) -> Row:
+    """One whose name is taken gets the ending that pandas would give it."""
+    return row | {f"{name}.1" if name in row else name: value for name, value in others.items()}
+
+
 def without_entities(document: Document) -> Any:
     """The plain text, with its id and its own columns."""
     return {"id": document["id"], "text": document["text"], **own_columns(document, Document)}

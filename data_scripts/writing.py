@@ -2,9 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
-from hashlib import sha256
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from shutil import copyfileobj
 from tempfile import TemporaryFile
@@ -13,7 +11,7 @@ from typing import IO, Any
 from .errors import InputError
 from .formats import Target, format_for
 from .labels import NO_RELATION
-from .output import check_output, json_line
+from .output import check_output
 from .read_options import ReadOptions
 from .reading import Data
 from .rows.pairs import as_document
@@ -58,18 +56,16 @@ class Output:
         """Check that `documents` can be written, and return the ids that a stopped run has written already.
 
         Args:
-            documents: the whole input. It is read twice.
+            documents: the whole input.
             run: whatever else decides the results, such as a digest of the model and the options. An unfinished
                 output is taken up only if this and the documents are the same.
         """
         if not isinstance(self.place, Target):
             return set()
-        digest, ids = sha256(repr(run).encode()), set()
-        for document in documents:
-            digest.update(json_line(document).encode())
-            ids.add(document["id"])
-        self.place = replace(self.place, run=digest.hexdigest())
-        return ids - {document["id"] for document in self.format.unwritten(documents, self.place)}
+        documents = list(documents) if isinstance(documents, Iterator) else documents
+        self.place = self.place.for_run(documents, run)
+        unwritten = {document["id"] for document in self.format.unwritten(documents, self.place)}
+        return {document["id"] for document in documents} - unwritten
 
     def write(self, rows: Any, *, to: Kind | None = None, watch: Callable[[Any], Iterable[Any]] = iter) -> None:
         """Check and write rows, one at a time. A file appears whole or not at all.

@@ -16,15 +16,15 @@ def build(path):
 def test_an_edit_is_never_answered_from_the_cache(tmp_path):
     path = write_jsonl(tmp_path / "a.jsonl", [record(label="one")])
     saved = path.stat()
-    assert build(path) == [record(label="one") | {"augmented_from": None}]
+    assert build(path) == [record(label="one") | {"assertion": None, "augmented_from": None}]
     write_jsonl(path, [record(label="two")])
     os.utime(path, ns=(saved.st_atime_ns, saved.st_mtime_ns))
-    assert build(path) == [record(label="two") | {"augmented_from": None}]
+    assert build(path) == [record(label="two") | {"assertion": None, "augmented_from": None}]
 
 
 def test_streaming(tmp_path):
     builder = RelationRecords({"test": write_jsonl(tmp_path / "a.jsonl", [record()])})
-    assert list(builder.as_streaming_dataset("test")) == [record() | {"augmented_from": None}]
+    assert list(builder.as_streaming_dataset("test")) == [record() | {"assertion": None, "augmented_from": None}]
 
 
 def test_a_bad_span_names_file_and_row(tmp_path):

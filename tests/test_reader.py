@@ -13,6 +13,7 @@ from openpyxl import Workbook
 from tiny import entity, record, write_jsonl
 
 from data_scripts import InputError, ReadOptions, read_records
+from data_scripts.formats import delimited, source
 from data_scripts.labels import LABEL_ORDERS, load_label_order, name_label
 from data_scripts.rows.cells import clean
 
@@ -197,7 +198,6 @@ REFUSED = {
     "nested.csv": (bare("Ann of Acme,{'a':" + "[" * 5000 + ",Acme,x"), "nests too deeply"),
     "nested.json": ('[{"a":' + "[" * 100_000, "nests too deeply"),
     "long.csv": (bare("Ann of Acme" + "." * 100_000 + ",Ann,Acme,x"), "the limit is 100,000"),
-    "endless.csv.gz": (gzip.compress(b"a" * 5_000_000), "longer than the limit"),
     "two_labels.csv": ("sentence,subject,object,label,Label\n", "two columns are named 'label'"),
     "header_only.csv": (bare(), "has no rows"),
     "empty.json": ("", "has no rows"),
@@ -218,6 +218,13 @@ def test_refusals_name_the_file_and_the_cause(read, name):
     with pytest.raises(InputError, match=cause) as refusal:
         read(name, content, labels="required")
     assert name in str(refusal.value)
+
+
+@pytest.mark.parametrize(("module", "name", "start"), [(delimited, "a.csv.gz", b""), (source, "a.json.gz", b'[{}, "')])
+def test_an_endless_row_is_refused(read, monkeypatch, module, name, start):
+    monkeypatch.setattr(module, "MAX_ROW_LENGTH", 1_000_000)
+    with pytest.raises(InputError, match="longer than the limit"):
+        read(name, gzip.compress(start.replace(b"{}", json.dumps(record()).encode()) + b"a" * 5_000_000))
 
 
 def test_convert_prints_all_or_nothing_and_counts_skipped_rows(run, refusal, capsys, tmp_path):

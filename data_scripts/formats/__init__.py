@@ -1,15 +1,16 @@
 """The registry of formats. Each module here that defines a `Format` adds it."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
+from hashlib import sha256
 from importlib import import_module
 from pathlib import Path
 from pkgutil import iter_modules
-from typing import IO, Any, ClassVar
+from typing import IO, Any, ClassVar, Self
 
 from ..errors import InputError, suggest
-from ..output import whole_file
+from ..output import json_line, whole_file
 from ..schema import Kind, Row
 from .source import Source
 
@@ -34,6 +35,12 @@ class Target:
     source: Path | None = None
     overwrite: bool = False
     run: str | None = None
+
+    def for_run(self, documents: Iterable[Any], run: object = None) -> Self:
+        digest = sha256(repr(run).encode())
+        for document in documents:
+            digest.update(json_line(document).encode())
+        return replace(self, run=digest.hexdigest())
 
 
 class Format:

@@ -4,6 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from importlib.util import find_spec, module_from_spec
 from typing import IO, Any
 
 from ..errors import InputError
@@ -12,8 +13,12 @@ from ..rows.tables import is_own_header
 from ..schema import Row
 from . import Format, Items, Source
 from .grid import Header, best_header, grid_rows, spooled
+from .source import MAX_ROW_LENGTH
 
-MAX_LINE_LENGTH = 1_000_000
+# The limit on a cell's length is state of the module. A copy of our own leaves the process's limit as it is.
+_csv: Any = module_from_spec(_spec := find_spec("_csv"))  # type: ignore[arg-type]
+_spec.loader.exec_module(_csv)  # type: ignore[union-attr]
+_csv.field_size_limit(MAX_ROW_LENGTH)
 # A spreadsheet runs such a cell as a formula, unless an apostrophe comes first.
 _FORMULA = re.compile(r"(?!'*-[0-9.]+\Z)'*(\s*[=+\-@]|[\t\r])")
 
@@ -28,13 +33,12 @@ class Csv(Format):
         """Prose may have a line that reads "Text", so one known name is enough only if the file's name agrees."""
         if source.is_binary or source.first_object:
             return False
-        if source.suffix in self.suffixes or any(column.isdecimal() for column in source.columns.values()):
+        if source.suffix in self.suffixes or (source.columns and source.suffix in (".txt", ".tab", ".dat")):
             return True
         found = any_columns(source.columns).find(_header(source, _separator(source)).cells)
         return len(found) > 1 and not found.keys().isdisjoint({"sentence", "probs", "predicted"})
 
     def read(self, source: Source) -> Items:
-        csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_LENGTH))
         separator = _separator(source)
         padded = all(name.startswith(" ") for name in _header(source, separator).cells[1:])
         dialect: dict[str, Any] = {"skipinitialspace": padded}
@@ -90,17 +94,17 @@ def _cells(source: Source, separator: str, **dialect: Any) -> Iterator[list[str]
     number = 0
     with source.open_text() as text:
         try:
-            for cells in csv.reader(_lines(text), delimiter=separator, strict=True, **dialect):
+            for cells in _csv.reader(_lines(text), delimiter=separator, strict=True, **dialect):
                 number += 1
                 yield cells
-        except csv.Error as error:
+        except _csv.Error as error:
             raise InputError(f"row {number + 1} has a stray or missing quote, or too long a cell: {error}") from None
 
 
 def _lines(text: IO[str]) -> Iterator[str]:
-    while line := text.readline(MAX_LINE_LENGTH + 1):
-        if len(line) > MAX_LINE_LENGTH:
-            raise InputError(f"a line is longer than the limit of {MAX_LINE_LENGTH:,} characters")
+    while line := text.readline(MAX_ROW_LENGTH + 1):
+        if len(line) > MAX_ROW_LENGTH:
+            raise InputError(f"a line is longer than the limit of {MAX_ROW_LENGTH:,} characters")
         yield line
 
 

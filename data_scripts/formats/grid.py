@@ -55,14 +55,15 @@ def grid_rows(grid: Iterable[Sequence[Any]], header: tuple[Any, ...], renamed: M
 
 @contextmanager
 def spooled(rows: Iterable[Row]) -> Iterator[tuple[list[str], Iterator[Row]]]:
-    """The names of all columns, which the last row may still add to, and the rows again."""
+    """The names of all columns, which the last row may still add to, and the rows that are not empty."""
     names: dict[str, None] = {}
     with TemporaryFile() as spool:
         count = 0
         for row in rows:
             names |= dict.fromkeys(row)
-            pickle.dump(row, spool)
-            count += 1
+            if any(value is not None for value in row.values()):
+                pickle.dump(row, spool)
+                count += 1
         spool.seek(0)
         yield list(names), (pickle.load(spool) for _ in range(count))
 

@@ -20,6 +20,7 @@ from ..rows.cells import clean, plain
 logger = logging.getLogger(__name__)
 
 NO_ENCODING = "the text is in no single known encoding; save it as UTF-8"
+MAX_ROW_LENGTH = 100_000_000
 _HEAD = 200_000
 _CHUNK = 1_000_000
 # Unicode, and the code pages in which Excel saves CSV.
@@ -137,7 +138,10 @@ def _rows_of(rows: Any) -> Iterable[Any]:
             raise InputError(f"choose one of the data set's splits: {', '.join(rows)}")
         if any(isinstance(value, str) for value in rows.values()):
             return [rows]
-        return [dict(zip(rows, values, strict=True)) for values in zip(*rows.values(), strict=True)]
+        try:
+            return [dict(zip(rows, values, strict=True)) for values in zip(*rows.values(), strict=True)]
+        except (TypeError, ValueError):
+            raise InputError("a dict must be one row, or hold equally long columns") from None
     if not isinstance(rows, Iterable):
         raise InputError(f"expected a path, a list of dicts, a DataFrame or a data set, not {type(rows).__name__}")
     return rows
@@ -194,6 +198,10 @@ def _json_values(text: IO[str]) -> Iterator[Any]:
                 raise InputError(f"row {count + 1} nests too deeply") from None
             except json.JSONDecodeError as error:
                 unfinished = error.msg.startswith("Unterminated") or len(buffer) - error.pos < 100
+                if unfinished and len(buffer) - at > MAX_ROW_LENGTH:
+                    raise InputError(
+                        f"row {count + 1} is longer than the limit of {MAX_ROW_LENGTH:,} characters"
+                    ) from None
                 if unfinished and (more := text.read(len(buffer))):
                     buffer, at = buffer[at:] + more, 0
                     continue

@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from ..errors import InputError, quote
 from ..ids import refuse_ids, repeated
-from ..rows.cells import clean
+from ..rows.cells import DECOMPOSED, clean
 from ..schema import Document, DocumentEntity, Relation, line_starts
 
 logger = logging.getLogger(__name__)
@@ -30,14 +30,16 @@ class TextLine:
         text = self.document["text"]
 
         def count(offset: int) -> int:
-            return offset - self.start if self._is_composed else len(clean(text[self.start : offset]))
+            return offset - self.start - bisect(self._absorbed, offset - 1)
 
         trimmed = ((end - len(text[start:end].lstrip()), start + len(text[start:end].rstrip())) for start, end in spans)
         return tuple((count(start), count(end)) for start, end in trimmed)
 
     @cached_property
-    def _is_composed(self) -> bool:
-        return clean(self.text) == self.text
+    def _absorbed(self) -> list[int]:
+        """The offsets of the characters that composing joins to the letter before them."""
+        letters = DECOMPOSED.finditer(self.text)
+        return [self.start + at for one in letters for at in range(one.start() + len(clean(one[0])), one.end())]
 
 
 LinePair = tuple[TextLine, TextLine]

@@ -1,7 +1,7 @@
 """The eHealth-KD challenge's scores, from 0 to 1. They forgive partial matches, and skip unannotated sentences."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -42,7 +42,9 @@ def _counts(pairs: Sequence[LinePair], scenario: int) -> dict[str, int]:
     counts: Counter[str] = Counter()
     for gold, predicted in pairs:
         if gold.entities:
-            matches = _match_entities(_phrases(gold), _phrases(predicted), counts)
+            matches: dict[int, int] = {}
+            for group in _overlapping(_phrases(gold), _phrases(predicted)):
+                matches |= _match_entities(*group, counts)
             _match_relations(_links(gold), _links(predicted), matches, counts)
     names = (f"{outcome}_{task}" for task in SCENARIOS[scenario] for outcome in _OUTCOMES[task])
     return {name: counts[name] for name in names}
@@ -68,13 +70,22 @@ def _phrases(line: TextLine) -> list[_Phrase]:
 
 def _links(line: TextLine) -> list[_Link]:
     """Of an equivalence line, the organisers count only the links from its first entity."""
-    first = {one.get("id"): one["subject"] for one in reversed(line.relations) if one.get("id", "")[:1] == "*"}
-    links = (
-        _Link(one["label"], one["subject"], one["object"])
-        for one in line.relations
-        if first.get(one.get("id"), one["subject"]) == one["subject"]
-    )
+    origins = {one["id"]: one["subject"] for one in reversed(line.relations) if one.get("id", "").startswith("*")}
+    counted = (one for one in line.relations if origins.get(one.get("id", "")) in (None, one["subject"]))
+    links = (_Link(one["label"], one["subject"], one["object"]) for one in counted)
     return [link for link in dict.fromkeys(links) if link.destination in line.entities]
+
+
+def _overlapping(gold: list[_Phrase], predicted: list[_Phrase]) -> list[tuple[list[_Phrase], list[_Phrase]]]:
+    """Only phrases that overlap can match, so a long line is matched a group at a time."""
+    groups: list[tuple[list[_Phrase], list[_Phrase]]] = []
+    sides, end = [(phrase, side) for side, phrases in enumerate((gold, predicted)) for phrase in phrases], -1
+    for phrase, side in sorted(sides, key=lambda one: one[0].fragments[0][0]):
+        if phrase.fragments[0][0] > end:
+            groups.append(([], []))
+        groups[-1][side].append(phrase)
+        end = max(end, *(stop for _, stop in phrase.fragments))
+    return groups
 
 
 def _starts_inside(one: _Phrase, other: _Phrase) -> bool:
@@ -116,10 +127,13 @@ def _match_relations(gold: list[_Link], predicted: list[_Link], matches: dict[in
     def loose(link: _Link) -> object:
         return link.label, classes.get(link.origin), classes.get(link.destination)
 
+    missing, alike = set(gold), defaultdict(list)
+    for link in gold:
+        for form in exact, loose:
+            alike[form, form(link)].append(link)
     for label, origin, destination in predicted:
         guess = _Link(label, matches.get(origin, -1), matches.get(destination, -1))
-        match = next((link for form in (exact, loose) for link in gold if form(link) == form(guess)), None)
-        if match:
-            gold.remove(match)
+        match = next((link for form in (exact, loose) for link in alike[form, form(guess)] if link in missing), None)
+        missing.discard(match)
         counts["correct_B" if match else "spurious_B"] += 1
-    counts["missing_B"] += len(gold)
+    counts["missing_B"] += len(missing)

@@ -18,7 +18,7 @@ MAX_BRACKETS = 100
 COMBINING = r"[\u0300-\u036f\u1160-\u11ff\u3099\u309a]"
 
 # Plain NFC would also replace hanja and symbols that have a twin, which were never decomposed.
-_DECOMPOSED = re.compile(rf"(?s).{COMBINING}+")
+DECOMPOSED = re.compile(rf"(?s).{COMBINING}+")
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 _KEY = re.compile(r"""[{,]\s*['"](\w+)['"]\s*:""")
 _QUOTED = re.compile(r"""(?s)\A(['"])(.*)\1\Z""")
@@ -47,7 +47,7 @@ def check_unicode(text: str) -> str:
 def clean(text: str) -> str:
     """With composed letters and Unix line ends."""
     if not unicodedata.is_normalized("NFC", text):
-        text = _DECOMPOSED.sub(lambda letter: unicodedata.normalize("NFC", letter[0]), text)
+        text = DECOMPOSED.sub(lambda letter: unicodedata.normalize("NFC", letter[0]), text)
     return text.replace("\r\n", "\n")
 
 

@@ -102,8 +102,9 @@ class Columns:
             if found.keys().isdisjoint(group):
                 wanted = " or ".join(repr(self._names[field][0]) for field in group)
                 present = ", ".join(quote(name) for name in header[:20] if name)
-                advice = self._advice(group[0], is_headless=not found)
-                raise LayoutError(f"no column is named {wanted}; the columns are {present}{advice}")
+                raise LayoutError(
+                    f"no column is named {wanted}; the columns are {present}{self._advice(group[0], header)}"
+                )
         # A column that the user has displaced must not take the field's name back.
         taken = {_fold(self._usual[field][0]) for field in found}
         others = (name for position, name in enumerate(header) if position not in found.values())
@@ -117,12 +118,14 @@ class Columns:
             new: plain(row[old]) for new, old in others.items()
         }
 
-    def _advice(self, field: str, *, is_headless: bool) -> str:
-        advice = f". Name yours with --columns {self._usual[field][0]}=NAME" if "sentence" in self._names else ""
-        numbers = (
-            ". If the header is missing, number the columns from 1: --columns sentence=2 subject=3 object=4 label=5"
-        )
-        return advice + numbers if advice and is_headless else advice
+    def _advice(self, field: str, header: tuple[Any, ...]) -> str:
+        if "sentence" not in self._names:
+            return ""
+        name = self._usual[field][0]
+        if not self.find(header) and any(len(str(cell).split()) > 2 or len(str(cell)) > 20 for cell in header):
+            example = "sentence=2 subject=3 object=4 label=5" if "label" in self._names else "text=2 id=1"
+            return f". The header seems to be missing: add one, or number the columns from 1, as in --columns {example}"
+        return f". Name yours with --columns {name}=NAME, or with --columns {name}=NUMBER if the header is missing"
 
 
 def any_columns(renamed: Mapping[str, str]) -> Columns:

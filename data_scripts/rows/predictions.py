@@ -22,7 +22,7 @@ def prediction_row(
     negative_label: str | None = None,
     with_input: bool = False,
 ) -> Row:
-    """The likeliest of `labels`, with the record's id and its own columns. An earlier answer among those is replaced.
+    """The likeliest of `labels`, with the record's id and its own columns. An earlier prediction is replaced.
 
     Under `threshold` the model abstains: the label is the negative one, or None if the model has none.
     """
@@ -36,7 +36,11 @@ def prediction_row(
     row["probs"] = probs
     if record.get("assertion"):
         row["assertion"] = record["assertion"]
-    return row | _ANSWERS.split(own_columns(record, Record))[1]
+    others = own_columns(record, Record)
+    kept = _ANSWERS.split(others)[1]
+    if "probs" not in others:  # the user's own `score` or `prediction` must not pass for ours
+        kept |= {f"{name}.1": value for name, value in others.items() if name not in kept}
+    return row | kept
 
 
 def checked_prediction(row: Mapping[str, Any], order: Sequence[str] | None) -> Row:

@@ -52,6 +52,10 @@ class Brat(Format):
         raise InputError("brat is a pair of files: give --output_file NAME.ann, or --output_dir")
 
     def save(self, rows: Iterable[Row], target: Target) -> None:
+        if target.run is None:  # none is written unless all can be
+            rows = list(rows)
+            target = target.for_run(rows)
+            rows = list(self.unwritten(rows, target))
         Corpus(target).write(rows)
 
     def unwritten(self, documents: Iterable[Any], target: Target) -> Iterable[Any]:

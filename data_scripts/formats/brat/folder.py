@@ -1,10 +1,11 @@
 """Writes brat files without harm to anybody's annotations, and so that a stopped run can go on."""
 
 import json
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from hashlib import sha256
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any
 
 from ...errors import InputError, quote
@@ -14,6 +15,8 @@ from ..source import read_text
 from .formatting import format_brat
 
 UNFINISHED = "UNFINISHED.jsonl"
+# It would leave the folder, be hidden from the reader, or share its file with another id.
+_NO_FILE_NAME = re.compile(r"(\A|/)([./]|\Z)|[\\\0]")
 _ADVICE = "choose another output, or replace it with --overwrite"
 
 
@@ -58,9 +61,7 @@ class Corpus:
         if name in self._ids:
             raise InputError(f"each document needs a file name of its own, and the id {quote(name)} is repeated")
         self._ids.add(name)
-        if self.is_folder and (
-            {"..", "/"} & set(PurePosixPath(name).parts) or "/." in f"/{name}" or {"\\", "\0"} & set(name)
-        ):
+        if self.is_folder and _NO_FILE_NAME.search(name):
             raise InputError(f"the id {quote(name)} cannot name a file in {self.path}")
         path = self.path / f"{name}.ann" if self.is_folder else self.path
         check_output(path, [])

@@ -15,11 +15,12 @@ from urllib.parse import quote, unquote
 
 from modeling_klue_re.schema import ASSERTIONS
 
-from ...schema import Document, own_columns
+from ...schema import Document, travelling_columns
 from .lines import Line
 
 _ASSERTION = re.compile(rf"Assertion (\S+)\s({'|'.join(ASSERTIONS)})(?: (\S+) (\S+))?")
 _ATTRIBUTES = {"negated": "negated", "negation": "negated", "uncertain": "uncertain", "speculation": "uncertain"}
+_ATTRIBUTES |= {f"assertion {name}": name for name in ASSERTIONS}
 _DOCUMENT = re.compile(r"Document \S*\s(\{.*\})")
 _NO_SOURCE = "concept:"
 
@@ -45,15 +46,10 @@ def read_notes(document: Any, lines: Iterable[Line]) -> list[str]:
                 continue
         elif line.kind == "#" and (note := _DOCUMENT.fullmatch(line.fields[0])):
             with suppress(ValueError):
-                document |= _document_fields(json.loads(note[1]))
+                document |= travelling_columns(json.loads(note[1]))
                 continue
         elif line.kind == "A" and (relation := relations.get((line.fields[1], None, None))):
-            name, value = line.fields[0].lower(), line.fields[2].lower()
-            if (
-                assertion := value
-                if name == "assertion" and value in ASSERTIONS
-                else not value and _ATTRIBUTES.get(name)
-            ):
+            if assertion := _ATTRIBUTES.get(f"{line.fields[0]} {line.fields[2]}".lower().strip()):
                 relation.setdefault("assertion", assertion)
         elif line.kind == "N" and (entity := entities.get(line.fields[0].split()[1])):
             entity.setdefault("concept", _concept(line))
@@ -76,12 +72,8 @@ def write_notes(
             subject, object_ = names[relation["subject"]], names[relation["object"]]
             on_equivalence = f"{subject}\t{assertion} {word(relation['label'])} {object_}"
             yield "#", f"Assertion {on_equivalence}" if name == "*" else f"Assertion {name}\t{assertion}"
-    if fields := _document_fields(document):
+    if fields := travelling_columns(document):
         yield "#", f"Document {names[0] if names else 'text'}\t{json.dumps(fields)}"
-
-
-def _document_fields(document: Any) -> dict[str, Any]:
-    return own_columns(document, Document) | ({"given_entities": True} if document.get("given_entities") else {})
 
 
 def _concept(line: Line) -> str:
