@@ -6,9 +6,7 @@ from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from klue_re.training.settings import SMALL_BACKBONE
-
-from .job import LENGTHS, Job
+from .job import LENGTHS, SMALL_BACKBONE, Job
 
 WORKS = {
     "train": "training",
@@ -18,6 +16,7 @@ WORKS = {
     "growth": "growth",
     "agreement": "agreement",
     "extract": "extraction",
+    "gpu": "gpu",
 }
 
 

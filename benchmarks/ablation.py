@@ -1,18 +1,12 @@
 """One change at a time: one epoch on a fixed part of the training file, scored on the even-numbered dev rows."""
 
-import json
 import os
 import random
-import subprocess
-import sys
 from argparse import ArgumentParser
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from data_scripts import read_records
-from klue_re.training.settings import SMALL_BACKBONE
-
-from .job import MARKER_STYLE, write_rows
+from .job import MARKER_STYLE, SMALL_BACKBONE, command, write_rows
 from .race import print_table
 
 BASELINE = (
@@ -50,17 +44,15 @@ def main() -> None:
     parser.add_argument("--workers", type=int, default=2, help="runs at a time, each on one thread")
     args = parser.parse_args()
 
+    os.environ["OMP_NUM_THREADS"] = "1"
     args.folder.mkdir(parents=True, exist_ok=True)
-    part = write_rows(args.folder / "part.jsonl", random.Random(0).sample(list(read_records(args.train)), args.rows))
-    even = write_rows(args.folder / "even.jsonl", list(read_records(args.dev))[::2])
+    part = write_rows(args.folder / "part.jsonl", random.Random(0).sample(command("convert", args.train), args.rows))
+    even = write_rows(args.folder / "even.jsonl", command("convert", args.dev)[::2])
 
     def train(change: str) -> list[str]:
         output = args.folder / "-".join(change.replace("--", "").split())
-        if not (summary := output / "training_run.json").exists():
-            files = ["--train_file", part, "--validation_file", even, "--output_dir", output]
-            command = [sys.executable, "-m", "klue_re", "train", *BASELINE.split(), *change.split(), *map(str, files)]
-            subprocess.run(command, env={**os.environ, "OMP_NUM_THREADS": "1"}, stdout=sys.stderr, check=True)
-        scores = json.loads(summary.read_text())["scores"]
+        flags = f"{BASELINE} {change}".split()
+        (scores,) = command("train", *flags, train_file=part, validation_file=even, output_dir=output)
         return [f"`{change}`", f"{scores['micro_f1']:.1f}", f"{scores['auprc']:.1f}"]
 
     with ThreadPoolExecutor(args.workers) as pool:

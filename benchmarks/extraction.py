@@ -4,7 +4,6 @@ import json
 from functools import cache, partial
 from itertools import cycle, islice
 from pathlib import Path
-from tempfile import mkdtemp
 from unittest.mock import patch
 
 import torch
@@ -53,10 +52,7 @@ def _bare(job: Job, texts: list[str]) -> Lap:
 
 def _pair_model(job: Job) -> Path:
     """EntityFirst on the same encoder, after one step. It tries every pair."""
-    folder = Path(mkdtemp(dir=job.folder))
-    few = job.write("few.jsonl", job.records()[:2000])
-    flags = ["--architecture=entity_first", f"--model_name_or_path={job.model}", "--max_steps=1", "--eval_strategy=no"]
-    main(["train", f"--train_file={few}", "--validation_share=0.01", f"--output_dir={folder}", *flags])
+    folder = job.untrained_model("entity_first")
     config = json.loads((folder / "config.json").read_text())
     (folder / "config.json").write_text(json.dumps(config | {"type_pairs": None}))
     return folder

@@ -6,29 +6,21 @@ import adamp
 import torch
 from transformers import AutoModel
 
-from klue_re.loading import has_accelerator
 from klue_re.training.adamp import AdamP
 
 from .job import Job
-from .race import Lap, race, timed
+from .race import DEVICE, Lap, race, timed
 
 _STEPS = 20
 
 
 def _steps(job: Job, optimizer_class: type[adamp.AdamP]) -> Lap:
-    layers = AutoModel.from_pretrained(job.model).encoder.to("cuda" if has_accelerator() else "cpu")
+    layers = AutoModel.from_pretrained(job.model).encoder.to(DEVICE)
     for weight in layers.parameters():
         weight.grad = torch.randn_like(weight)
     optimizer = optimizer_class(layers.parameters(), lr=5e-5, weight_decay=0.01)
-
-    def step(count: int) -> None:
-        for _ in range(count):
-            optimizer.step()
-        if has_accelerator():
-            torch.accelerator.synchronize()
-
-    step(2)
-    return timed(_STEPS, partial(step, _STEPS))
+    optimizer.step()
+    return timed(_STEPS, lambda: [optimizer.step() for _ in range(_STEPS)])
 
 
 def run(job: Job) -> None:

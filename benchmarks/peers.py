@@ -9,22 +9,20 @@ import numpy as np
 import torch
 from transformers import AutoModelForSequenceClassification
 
-from data_scripts import Record
-from data_scripts.klue_labels import KLUE_ORDER
-from klue_re.loading import has_accelerator
 from klue_re.onnx_model import import_onnx_runtime
-from modeling_klue_re.encoder_precision import has_native_bf16
 from modeling_klue_re.pair_markers import STYLES
 
 from .job import MARKER_STYLE, Job
+from .race import DEVICE, DTYPE
 
 Runtime = Callable[[np.ndarray, np.ndarray], np.ndarray]
 """From token ids and their mask to logits."""
 
+LABELS = [f"relation_{number}" for number in range(30)]
 _INPUTS = ["input_ids", "attention_mask"]
 
 
-def marked_text(record: Record) -> str:
+def marked_text(record: Any) -> str:
     style, text = STYLES[MARKER_STYLE], record["sentence"]
     entities = (record["subject_entity"], style.subject), (record["object_entity"], style.object)
     for entity, marker in sorted(entities, key=lambda pair: -pair[0]["start_idx"]):
@@ -35,16 +33,21 @@ def marked_text(record: Record) -> str:
 
 
 def classifier(job: Job, **settings: Any) -> Any:
-    return AutoModelForSequenceClassification.from_pretrained(job.model, num_labels=len(KLUE_ORDER), **settings).eval()
+    return AutoModelForSequenceClassification.from_pretrained(job.model, num_labels=len(LABELS), **settings).eval()
 
 
-def stock(job: Job) -> Runtime:
-    device = "cuda" if has_accelerator() else "cpu"
-    model = classifier(job, dtype=torch.bfloat16 if has_native_bf16(device) else torch.float32).to(device)
+def compiled(model: Any) -> Any:
+    model.compile(dynamic=True)
+    return model
+
+
+def stock(job: Job, *, torch_compile: bool = False) -> Runtime:
+    model = classifier(job, dtype=DTYPE).to(DEVICE)
+    model = compiled(model) if torch_compile else model
 
     @torch.inference_mode()
     def logits(ids: np.ndarray, mask: np.ndarray) -> np.ndarray:
-        return model(torch.from_numpy(ids).to(device), torch.from_numpy(mask).to(device)).logits.float().cpu().numpy()
+        return model(torch.from_numpy(ids).to(DEVICE), torch.from_numpy(mask).to(DEVICE)).logits.float().cpu().numpy()
 
     return logits
 

@@ -5,7 +5,6 @@ from typing import Any
 
 from transformers import AutoTokenizer, pipeline
 
-from data_scripts import read_records
 from modeling_klue_re import RelationModel
 
 from . import peers
@@ -23,14 +22,14 @@ def _time(classify: Any, inputs: list[Any], batch_size: int) -> Lap:
 def ours(job: Job, batch_size: int) -> Lap:
     classify = pipeline("text-classification", model=str(job.untrained_model()))
     assert isinstance(classify.model, RelationModel)
-    return _time(classify, list(read_records(job.folder / "input.jsonl")), batch_size)
+    return _time(classify, job.read("input.jsonl"), batch_size)
 
 
 def stock(job: Job, batch_size: int, dtype: str) -> Lap:
     tokenizer = AutoTokenizer.from_pretrained(job.model, model_max_length=512)
     model = peers.classifier(job, dtype=dtype)
     classify = pipeline("text-classification", model=model, tokenizer=tokenizer, truncation=True)
-    return _time(classify, list(map(peers.marked_text, read_records(job.folder / "input.jsonl"))), batch_size)
+    return _time(classify, list(map(peers.marked_text, job.read("input.jsonl"))), batch_size)
 
 
 def run(job: Job) -> None:

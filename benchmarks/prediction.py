@@ -1,28 +1,22 @@
 """`klue-re predict` against a stock classifier on sorted batches. All read, tokenize, predict and write."""
 
-import json
 from collections.abc import Callable
 from functools import cache, partial
-from pathlib import Path
 from time import time
 from unittest.mock import patch
 
 import torch
 from transformers import AutoTokenizer
 
-from data_scripts.klue_labels import KLUE_ORDER
-from data_scripts.predictions import write_predictions
 from klue_re import prediction
 from klue_re.cli import main
-from klue_re.loading import has_accelerator
-from modeling_klue_re.batching import token_batches
-from modeling_klue_re.encoder_precision import has_native_bf16
+from modeling_klue_re.batching import pad, token_batches
 
 from . import peers
 from .job import Job
-from .race import Lap, race, timed
+from .race import DTYPE, ON_GPU, Lap, race, timed
 
-_CPU_BATCH_TOKENS, _ACCELERATOR_BATCH_TOKENS = (256, 512, 1024, 2048), (8192, 32768)
+_BATCH_TOKENS = (8192, 32768) * 2 if ON_GPU else (256, 512, 1024, 2048)
 _WARM_UP_ROWS = 8
 
 
@@ -44,24 +38,22 @@ def peer(job: Job, load: Callable[[Job], peers.Runtime]) -> Lap:
     """Tries each batch size, and counts the fastest."""
     runtime, tokenizer = load(job), AutoTokenizer.from_pretrained(job.model)
 
-    def predict(path: Path, batch_tokens: int) -> None:
-        records = [json.loads(line) for line in path.read_bytes().splitlines()]
+    def predict(name: str, batch_tokens: int) -> None:
+        records = job.read(name)
         ids = tokenizer(list(map(peers.marked_text, records)), truncation=True, max_length=512)["input_ids"]
-        probabilities = torch.empty(len(records), len(KLUE_ORDER))
+        probabilities = torch.empty(len(records), len(peers.LABELS))
         for rows in token_batches(list(map(len, ids)), batch_tokens):
-            batch = tokenizer.pad({"input_ids": [ids[row] for row in rows]}, return_tensors="np")
-            probabilities[rows] = torch.tensor(runtime(batch["input_ids"], batch["attention_mask"])).softmax(-1)
-        scored = zip(records, probabilities.tolist(), strict=True)
-        write_predictions(job.folder / "predictions.jsonl", scored, KLUE_ORDER)
+            padded = pad([ids[row] for row in rows], torch.device("cpu"), tokenizer.pad_token_id)
+            probabilities[rows] = torch.tensor(runtime(*(one.long().numpy() for one in padded))).softmax(-1)
+        job.write("predictions.jsonl", (dict(zip(peers.LABELS, row, strict=True)) for row in probabilities.tolist()))
 
-    predict(job.folder / "warm_up.jsonl", 512)
-    return _best_lap(job, partial(predict, job.folder / "input.jsonl"))
+    predict("warm_up.jsonl", 512)
+    return _best_lap(job, partial(predict, "input.jsonl"))
 
 
 def _best_lap(job: Job, predict: Callable[[int], None]) -> Lap:
     ready = time()
-    sizes = _ACCELERATOR_BATCH_TOKENS if has_accelerator() else _CPU_BATCH_TOKENS
-    laps = [timed(job.rows, partial(predict, size)) for size in sizes]
+    laps = [timed(job.rows, partial(predict, size)) for size in _BATCH_TOKENS]
     return Lap(job.rows, ready, ready + min(lap.end - lap.start for lap in laps))
 
 
@@ -71,7 +63,9 @@ def run(job: Job) -> None:
     job.write("warm_up.jsonl", records[-_WARM_UP_ROWS:])
     job.untrained_model()
     contenders = {"klue-re": partial(ours, job), "stock model": partial(peer, job, peers.stock)}
-    if not has_accelerator():
+    if ON_GPU:
+        contenders["stock model, compiled"] = partial(peer, job, partial(peers.stock, torch_compile=True))
+    else:
         peers.convert(job)
         contenders |= {
             "OpenVINO": partial(peer, job, peers.openvino),
@@ -79,6 +73,6 @@ def run(job: Job) -> None:
             "ONNX Runtime int8": partial(peer, job, partial(peers.onnx_runtime, name="int8.onnx")),
             "klue-re int8": partial(ours, job, "--precision=int8"),
         }
-        other = "fp32" if has_native_bf16("cpu") else "bf16"  # the one that the default passes over
+        other = "fp32" if torch.bfloat16 == DTYPE else "bf16"  # the one that the default passes over
         contenders[f"klue-re {other}"] = partial(ours, job, f"--precision={other}")
     race(job, contenders)

@@ -9,7 +9,15 @@ from pathlib import Path
 from time import time
 from typing import NamedTuple
 
+import torch
+
+from modeling_klue_re.encoder_precision import fastest_dtype
+
 from .job import Job
+
+ON_GPU = torch.cuda.is_available()
+DEVICE = "cuda" if ON_GPU else "cpu"
+DTYPE = fastest_dtype(DEVICE)
 
 
 class Lap(NamedTuple):
@@ -26,10 +34,16 @@ class Result(NamedTuple):
     peak_gb: float
 
 
+def now() -> float:
+    if ON_GPU:
+        torch.cuda.synchronize()
+    return time()
+
+
 def timed(done: int, work: Callable[[], object]) -> Lap:
-    start = time()
+    start = now()
     work()
-    return Lap(done, start, time())
+    return Lap(done, start, now())
 
 
 def _measure(contender: Callable[[], Lap], launched: float) -> Result:

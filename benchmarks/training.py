@@ -2,13 +2,14 @@
 
 from contextlib import suppress
 from functools import partial
-from time import time
 from typing import Any
 
 import adamp
+import numpy as np
 import torch
 from transformers import (
     AutoModelForSequenceClassification,
+    AutoTokenizer,
     DataCollatorWithPadding,
     Trainer,
     TrainerCallback,
@@ -16,18 +17,15 @@ from transformers import (
 )
 from transformers.trainer import DEFAULT_CALLBACKS
 
-from data_scripts import read_records
 from klue_re.cli import main
-from klue_re.loading import has_accelerator
-from klue_re.training.batches import Examples, StepSampler
-from modeling_klue_re import RelationTokenizer
-from modeling_klue_re.encoder_precision import has_native_bf16
+from klue_re.training.batches import StepSampler
 
 from .job import MARKER_STYLE, Job
-from .race import Lap, race
+from .peers import compiled
+from .race import DTYPE, ON_GPU, Lap, now, race
 
 _BATCH = 32
-_WARM_UP_STEPS = 2
+_WARM_UP_STEPS = 60 if ON_GPU else 2  # a GPU chooses or compiles kernels for each new shape
 _WRITE_UP_LENGTH = 132
 
 
@@ -38,13 +36,12 @@ class _TimeIsUp(Exception):
 def _time_steps(rows: int, train: Any) -> Lap:
     """`train` builds a trainer and runs it. This stops the run once it has trained on `rows`."""
     ends: list[float] = []
+    marks = _WARM_UP_STEPS, _WARM_UP_STEPS + max(rows // _BATCH, 1)
 
     class Clock(TrainerCallback):
         def on_step_end(self, *_: Any, **__: Any) -> None:
-            if has_accelerator():
-                torch.accelerator.synchronize()
-            ends.append(time())
-            if len(ends) == _WARM_UP_STEPS + max(rows // _BATCH, 1):
+            ends.append(now() if len(ends) + 1 in marks else 0)  # waiting for a GPU at each step would slow it
+            if len(ends) == marks[1]:
                 raise _TimeIsUp
 
     DEFAULT_CALLBACKS.append(Clock)  # type: ignore[arg-type]
@@ -61,33 +58,37 @@ def ours(job: Job) -> Lap:
 
 
 def stock(job: Job, *, write_up: bool = False, torch_compile: bool = False, **model_settings: Any) -> Lap:
-    records = list(read_records(job.folder / "train.jsonl"))
-    labels = sorted({record["label"] or "" for record in records})
-    tokenizer = RelationTokenizer.from_pretrained(job.untrained_model())
+    records = job.read("train.jsonl")
+    labels = sorted({record["label"] for record in records})
+    tokenizer = AutoTokenizer.from_pretrained(job.untrained_model())
     if write_up:
         tokenizer.model_max_length = _WRITE_UP_LENGTH
-    examples = Examples(records, tokenizer, labels)
+    rows = [
+        {"input_ids": ids, "attention_mask": [1] * len(ids), "labels": labels.index(record["label"])}
+        for ids, record in zip(tokenizer(records)["input_ids"], records, strict=True)
+    ]
 
     class SameBatches(Trainer):
         def _get_train_sampler(self, train_dataset: Any = None) -> StepSampler:
-            return StepSampler(examples.lengths, _BATCH, 1, self.args.seed, lambda: 0)
+            return StepSampler(np.array([len(row["input_ids"]) for row in rows]), _BATCH, 1, self.args.seed, lambda: 0)
 
-    device = "cuda" if has_accelerator() else "cpu"
     args = TrainingArguments(
         str(job.folder / "run"),
         per_device_train_batch_size=_BATCH,
         weight_decay=0.01,
         optim="adamw_torch_fused",
-        bf16=has_native_bf16(device) and not write_up,
-        use_cpu=device == "cpu",
-        torch_compile=torch_compile,
+        bf16=torch.bfloat16 == DTYPE and not write_up,
+        fp16=torch.float16 == DTYPE and not write_up,
+        use_cpu=not ON_GPU,
+        logging_nan_inf_filter=False,
     )
+    model = AutoModelForSequenceClassification.from_pretrained(job.model, num_labels=len(labels), **model_settings)
     build = partial(
         SameBatches,
-        AutoModelForSequenceClassification.from_pretrained(job.model, num_labels=len(labels), **model_settings),
+        compiled(model) if torch_compile else model,
         args,
-        DataCollatorWithPadding(tokenizer, "max_length" if write_up else True),
-        examples,
+        DataCollatorWithPadding(tokenizer, "max_length" if write_up else True, None, 8 if ON_GPU else None),
+        rows,
         optimizer_cls_and_kwargs=(adamp.AdamP, {"lr": args.learning_rate}) if write_up else None,
     )
     # The write-up's steps all have one shape, so a few of them give its rate.
@@ -100,13 +101,13 @@ def run(job: Job) -> None:
     job.write("validation.jsonl", records[:1])
     job.untrained_model()
     no_dropout = partial(stock, job, attention_probs_dropout_prob=0.0)
-    contenders = {
-        "klue-re": partial(ours, job),
-        "stock Trainer": partial(stock, job),
-        "stock, no attention dropout, SDPA": no_dropout,
-        "stock, no attention dropout, eager": partial(no_dropout, attn_implementation="eager"),
-        "the write-up's recipe": partial(stock, job, write_up=True),
-    }
-    if has_accelerator():
-        contenders["stock, no attention dropout, torch.compile"] = partial(no_dropout, torch_compile=True)
+    contenders = {"klue-re": partial(ours, job), "stock, no attention dropout, SDPA": no_dropout}
+    if ON_GPU:
+        contenders["stock, no attention dropout, compiled"] = partial(no_dropout, torch_compile=True)
+    else:
+        contenders |= {
+            "stock, no attention dropout, eager": partial(no_dropout, attn_implementation="eager"),
+            "stock Trainer": partial(stock, job),
+            "the write-up's recipe": partial(stock, job, write_up=True),
+        }
     race(job, contenders)
