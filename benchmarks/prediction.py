@@ -64,7 +64,7 @@ def run(job: Job) -> None:
     job.untrained_model()
     contenders = {"klue-re": partial(ours, job), "stock model": partial(peer, job, peers.stock)}
     if ON_GPU:
-        contenders["stock model, compiled"] = partial(peer, job, partial(peers.stock, torch_compile=True))
+        contenders["stock, compiled"] = partial(peer, job, partial(peers.stock, torch_compile=True))
     else:
         peers.convert(job)
         contenders |= {

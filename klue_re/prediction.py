@@ -24,14 +24,12 @@ def load_on_device(
 ) -> tuple[Any, Any, PartialState]:
     if is_exported(name) and precision != "auto":
         raise InputError("an export has its precision built in, so --precision does not apply")
-    state = PartialState(cpu=use_cpu or is_exported(name) or not has_accelerator())
-    if precision == "int8" and state.device.type != "cpu":
-        raise InputError("--precision int8 is for CPUs: add --use_cpu")
+    state = PartialState(cpu=use_cpu or precision == "int8" or is_exported(name) or not has_accelerator())
     model, tokenizer = load(name, allow_export=True)
     model.precision = precision
     backbones = [one.encoder.config for one in model.modules() if isinstance(one, EncoderModel)]
     if precision == "int8" and not all(map(is_bert_shaped, backbones)):
-        raise InputError("--precision int8 needs a BERT, RoBERTa, XLM-R or ELECTRA backbone")
+        raise InputError("--precision int8 needs a backbone with BERT's layers, such as RoBERTa, XLM-R or DistilBERT")
     return model.to(state.device), tokenizer, state
 
 

@@ -11,15 +11,15 @@ from transformers import AutoModel, PreTrainedModel
 
 from .base_config import BaseConfig, EncoderConfig
 from .base_own_code import is_foreign, save_class
-from .encoder_packed import covers, encode_packed, thaw
-from .encoder_precision import compute_dtype
+from .encoder_packed import covers, encode_packed
+from .encoder_precision import can_autocast, compute_dtype
 
 
 class BaseModel(PreTrainedModel):
     """A model that saves its code with its weights.
 
     Attributes:
-        precision: `auto` (bf16 where the hardware has it, else fp32), `fp32`, `bf16`, or `int8` for inference on a
+        precision: `auto` (the fastest format that the hardware has), `fp32`, `bf16`, or `int8` for inference on a
             CPU. `from_pretrained` takes it too. It is not saved.
     """
 
@@ -97,22 +97,19 @@ class EncoderModel(BaseModel):
     def encode(self, input_ids: Tensor, attention_mask: Tensor, wanted: Tensor, layers: int = 1) -> Tensor:
         """The hidden states of the last `layers`, joined, which hold only where `wanted` is true."""
         device_type, mask = input_ids.device.type, attention_mask.bool()
-        weight = next(self.parameters())
+        weight = self.encoder.get_input_embeddings().weight
         dtype = compute_dtype(self.precision, weight)
         packed, int8 = covers(self.encoder, mask), self.precision == "int8"
         if int8 and not (packed and weight.is_cpu):
-            raise ValueError("int8 needs a CPU, and a BERT, RoBERTa, XLM-R or ELECTRA backbone")
+            raise ValueError("int8 needs a CPU, and a backbone with BERT's layers and no hooks or adapters")
         if packed:
             with torch.autocast(device_type, enabled=False):
                 states = encode_packed(self.encoder, input_ids, mask, wanted, dtype, int8=int8, layers=layers)
         else:
-            with torch.autocast(device_type, dtype, enabled=dtype != weight.dtype):
+            lowered = dtype != weight.dtype and can_autocast(self.encoder.config.model_type)
+            with torch.autocast(device_type, dtype, enabled=lowered):
                 output = self.encoder(
                     input_ids=input_ids, attention_mask=attention_mask, output_hidden_states=layers > 1
                 )
             states = torch.cat(output.hidden_states[-layers:], -1) if layers > 1 else output[0]
         return states.to(weight.dtype)
-
-    def train(self, mode: bool = True) -> Self:
-        thaw(self.encoder)  # some optimizers change weights without counting a new version
-        return super().train(mode)

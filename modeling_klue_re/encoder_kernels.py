@@ -1,6 +1,7 @@
 """Attention and dropout, each by the fastest route on the device."""
 
 import math
+from functools import cache
 
 import torch
 from torch import Tensor
@@ -23,12 +24,32 @@ def dropout(states: Tensor, probability: float) -> Tensor:
 
 def self_attention(qkv: Tensor, packing: Packing, heads: int, probability: float) -> Tensor:
     """Attention within each sentence, from packed `[tokens, 3 * hidden]` to packed `[tokens, hidden]`."""
-    blocks = packing.slots.scatter(qkv).split([mask.numel() for mask in packing.masks])
+    if qkv.is_cuda and _has_flash(qkv.device, qkv.dtype, qkv.shape[1] // (3 * heads)):
+        return _flash(qkv.view(len(qkv), 3, heads, -1), *packing.bounds, probability).flatten(1)
+    slots, masks = packing.blocks
     contexts = []
-    for block, mask in zip(blocks, packing.masks, strict=True):
+    for block, mask in zip(slots.scatter(qkv).split([mask.numel() for mask in masks]), masks, strict=True):
         context = _attend(block.view(*mask.shape, 3, heads, -1).permute(2, 0, 3, 1, 4), mask, probability)
         contexts.append(context.transpose(1, 2).reshape(mask.numel(), -1))
-    return packing.slots.gather(torch.cat(contexts) if len(contexts) > 1 else contexts[0])
+    return slots.gather(torch.cat(contexts) if len(contexts) > 1 else contexts[0])
+
+
+def _flash(qkv: Tensor, bounds: Tensor, longest: int, probability: float) -> Tensor:
+    """FlashAttention needs no padding at all. torch's public `varlen_attn` has no dropout."""
+    rows = bounds, bounds, longest, longest
+    return torch.ops.aten._flash_attention_forward(*qkv.unbind(1), *rows, probability, False, False)[0]
+
+
+@cache
+@torch.no_grad()
+def _has_flash(device: torch.device, dtype: torch.dtype, head_size: int) -> bool:
+    """It depends on torch's release, the GPU, the format and the size, so the test is to run it."""
+    qkv = torch.zeros(1, 3, 1, head_size, dtype=dtype, device=device)
+    try:
+        _flash(qkv, qkv.new_tensor([0, 1], dtype=torch.int32), 1, 0.0)
+    except (AttributeError, RuntimeError):
+        return False
+    return True
 
 
 def _attend(qkv: Tensor, mask: Tensor, probability: float) -> Tensor:

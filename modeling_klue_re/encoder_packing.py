@@ -1,5 +1,7 @@
 """The index work that takes a batch's real tokens out of their padding."""
 
+from functools import cached_property
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import torch
@@ -36,15 +38,15 @@ class _Move(torch.autograd.Function):
 class Selection:
     """Some rows out of `total`, gathered into a dense matrix.
 
-    Zero rows round its height up by at most 3%: CPU kernels are compiled and cached for each shape that they meet.
+    A few `filler` rows of zeros round its height up: kernels are built or chosen anew for each shape that they meet.
     """
 
     def __init__(self, index: Tensor, total: int) -> None:
         count = len(index)
-        filler = -count % (1 << max(count.bit_length() - 6, 0))
-        rows = torch.arange(count + filler, device=index.device)
+        self.filler = -count % (1 << max(count.bit_length() - 6, 0) if index.is_cpu else 64)
+        rows = torch.arange(count + self.filler, device=index.device)
         source = torch.full((total,), -1, device=index.device).index_copy_(0, index, rows[:count])
-        self._gather = _Route(torch.cat([index, index.new_zeros(filler)]), rows[count:])
+        self._gather = _Route(torch.cat([index, index.new_zeros(self.filler)]), rows[count:])
         self._scatter = _Route(source.clamp(min=0), (source < 0).nonzero()[:, 0])
 
     def gather(self, rows: Tensor) -> Tensor:
@@ -56,32 +58,38 @@ class Selection:
 
 
 class Packing:
-    """Two layouts of a right-padded batch.
-
-    Linear layers see the real tokens as one matrix. Attention sees blocks: rows of similar length, padded to the
-    block's width.
+    """The real tokens of a right-padded batch.
 
     Attributes:
-        tokens: the real tokens among the flattened batch.
-        slots: the real tokens among the flattened blocks.
-        masks: for each block, a `[rows, width]` mask of its real tokens.
+        tokens: those among the flattened batch. Linear layers see them as one matrix.
     """
 
     def __init__(self, mask: Tensor) -> None:
-        lengths = mask.sum(1)
+        self._mask, self._lengths = mask, mask.sum(1).tolist()
+        self.tokens = Selection(mask.flatten().nonzero()[:, 0], mask.numel())
+
+    @cached_property
+    def bounds(self) -> tuple[Tensor, int]:
+        """Where each row starts and the last one ends, and the greatest length. The filler counts as one more row."""
+        lengths = [*self._lengths, self.tokens.filler]
+        return self._mask.new_tensor([0, *accumulate(lengths)], dtype=torch.int32), max(lengths)
+
+    @cached_property
+    def blocks(self) -> tuple[Selection, list[Tensor]]:
+        """Rows of similar length, padded to one width: the real tokens among all blocks, and each block's mask."""
         blocks: list[tuple[int, list[int]]] = []
-        for row, length in sorted(enumerate(lengths.tolist()), key=lambda item: -item[1]):
+        for row, length in sorted(enumerate(self._lengths), key=lambda item: -item[1]):
             width = max(length + -length % 8, 8)
-            if not blocks or (mask.is_cpu and width < _MIN_FILL * blocks[-1][0]):
+            if not blocks or (self._mask.is_cpu and width < _MIN_FILL * blocks[-1][0]):
                 blocks.append((width, []))
             blocks[-1][1].append(row)
 
-        first_slots, total = [0] * len(mask), 0
+        first_slots, total = [0] * len(self._lengths), 0
         for width, members in blocks:
             for row in members:
                 first_slots[row], total = total, total + width
 
-        rows, columns = mask.nonzero(as_tuple=True)
-        self.tokens = Selection(rows * mask.shape[1] + columns, mask.numel())
-        self.slots = Selection(rows.new_tensor(first_slots)[rows] + columns, total)
-        self.masks = [torch.arange(width, device=mask.device) < lengths[members, None] for width, members in blocks]
+        rows, columns = self._mask.nonzero(as_tuple=True)
+        lengths = rows.new_tensor(self._lengths)
+        masks = [torch.arange(width, device=rows.device) < lengths[members, None] for width, members in blocks]
+        return Selection(rows.new_tensor(first_slots)[rows] + columns, total), masks

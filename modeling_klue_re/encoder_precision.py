@@ -4,28 +4,28 @@ from functools import cache
 
 import torch
 
+from .encoder_onednn import prepacked, works
+
 PRECISIONS = ("auto", "fp32", "bf16", "int8")
 
+# Under autocast, the first DeBERTa masks 16-bit scores with the least 32-bit number, which overflows.
+_WITHOUT_AUTOCAST = ("deberta",)
+
 
 @cache
-def has_native_bf16(device_type: str) -> bool:
-    """Emulated bf16 is slower than fp32, so only hardware support counts."""
+def fastest_dtype(device_type: str) -> torch.dtype:
+    """Emulated 16-bit formats are slower than fp32, so only hardware support counts."""
     if device_type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    if device_type != "cpu" or not torch.backends.mkldnn.is_available():
-        return False
-    features = torch.cpu.get_capabilities()
+        if torch.cuda.is_bf16_supported(including_emulation=False):
+            return torch.bfloat16
+        return torch.float16 if torch.cuda.get_device_capability() >= (7, 0) else torch.float32
+    features = torch.cpu.get_capabilities() if device_type == "cpu" else {}
     native = any(features.get(name) for name in ("avx512_bf16", "amx_bf16", "bf16"))
-    return native and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+    return torch.bfloat16 if native and works(prepacked, torch.bfloat16) else torch.float32
 
 
-@cache
-def largest_int8_weight() -> int:
-    """Without VNNI, x86 adds pairs of products in 16 bits, where weights of the full range overflow."""
-    levels, weight = torch.full((1, 64), 255, dtype=torch.uint8), torch.full((16, 64), 127, dtype=torch.int8)
-    weights = torch.ops.onednn.qlinear_prepack(weight, None), torch.ones(16), torch.zeros(16, dtype=torch.int64)
-    total = torch.ops.onednn.qlinear_pointwise(levels, 1.0, 0, *weights, None, 1.0, 0, torch.float32, "none", [], "")
-    return 127 if total[0, 0] == 64 * 255 * 127 else 63
+def can_autocast(model_type: str) -> bool:
+    return model_type not in _WITHOUT_AUTOCAST
 
 
 def compute_dtype(precision: str, weight: torch.Tensor) -> torch.dtype:
@@ -39,4 +39,6 @@ def compute_dtype(precision: str, weight: torch.Tensor) -> torch.dtype:
         return torch.bfloat16
     if torch.is_autocast_enabled(device_type):
         return torch.get_autocast_dtype(device_type)
-    return torch.bfloat16 if has_native_bf16(device_type) else torch.float32
+    fastest = fastest_dtype(device_type)
+    # Gradients vanish in fp16 unless the loss is scaled, and a caller who scales it also turns autocast on.
+    return torch.float32 if fastest == torch.float16 and torch.is_grad_enabled() else fastest

@@ -1,69 +1,91 @@
-"""Linear layers for the packed encoder: live ones for training, and frozen ones laid out for inference."""
+"""The packed encoder's linear layers: live ones, and on a CPU copies that are laid out for inference."""
 
-from collections.abc import Callable, Sequence
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cache
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from .encoder_precision import largest_int8_weight
-
-Projection = Callable[[Tensor], Tensor]
-
-
-def _joined(linears: Sequence[nn.Linear], dtype: torch.dtype) -> tuple[Tensor, Tensor]:
-    if len(linears) == 1:
-        return linears[0].weight.to(dtype), linears[0].bias.to(dtype)
-    return torch.cat([one.weight.to(dtype) for one in linears]), torch.cat([one.bias.to(dtype) for one in linears])
+from .encoder_family import Block
+from .encoder_onednn import Projection, prepacked, quantized, works
 
 
-def plain(linears: Sequence[nn.Linear], dtype: torch.dtype, *, gelu: bool = False) -> Projection:
-    """`linears` side by side as one product, through which gradients flow."""
-    weight, bias = _joined(linears, dtype)
+class Projections(NamedTuple):
+    qkv: Projection
+    mix: Projection
+    expand: Projection
+    contract: Projection
+
+
+# Kept beside the encoders, not in them, so that a model still copies and saves as an ordinary one.
+_copies: WeakKeyDictionary[nn.Module, tuple[object, Tensor, list[Projections]]] = WeakKeyDictionary()
+_held: ContextVar[dict[object, list[Projections]]] = ContextVar("held")
+
+
+@contextmanager
+def unchanging_weights() -> Iterator[None]:
+    """A promise that spares inference from reading all weights again for each batch."""
+    token = _held.set(_held.get({}))
+    try:
+        yield
+    finally:
+        _held.reset(token)
+
+
+def projections(encoder: nn.Module, blocks: Sequence[Block], dtype: torch.dtype, int8: bool) -> list[Projections]:
+    if torch.is_grad_enabled() or encoder.training:
+        _copies.pop(encoder, None)
+        return _build(blocks, _plain, dtype)
+    held, key = _held.get({}), (encoder, dtype, int8)
+    if key not in held:
+        held[key] = _for_inference(encoder, blocks, dtype, int8)
+    return held[key]
+
+
+def _for_inference(encoder: nn.Module, blocks: Sequence[Block], dtype: torch.dtype, int8: bool) -> list[Projections]:
+    if int8 and not works(quantized, dtype):
+        warnings.warn(f"this build of torch has no int8 kernels, so the model runs in {dtype}", stacklevel=1)
+        int8 = False
+    if not int8 and not (blocks[0].query.weight.is_cpu and torch.backends.mkldnn.enabled and works(prepacked, dtype)):
+        return _build(blocks, _plain, dtype)
+    fingerprint, copy = _fingerprint(blocks), _copies.get(encoder)
+    if not (copy and copy[0] == (dtype, int8) and copy[1].equal(fingerprint)):
+        copy = _copies[encoder] = (dtype, int8), fingerprint, _build(blocks, quantized if int8 else prepacked, dtype)
+    return copy[2]
+
+
+def _fingerprint(blocks: Sequence[Block]) -> Tensor:
+    """Each layer's answer to a random input. Version counters would miss edits through `.data` or NumPy."""
+    linears = [linear for block in blocks for linear in block.linears]
+    return torch.cat([one.bias.addmv(one.weight, _probe(one.in_features).to(one.weight)) for one in linears])
+
+
+@cache
+def _probe(size: int) -> Tensor:
+    return torch.rand(size, generator=torch.Generator().manual_seed(0), device="cpu") + 1
+
+
+def _build(blocks: Sequence[Block], build: Callable[..., Projection], dtype: torch.dtype) -> list[Projections]:
+    def one(block: Block) -> Projections:
+        *qkv, mix, expand, contract = block.linears
+        joined = (torch.cat([getattr(linear, name) for linear in qkv]) for name in ("weight", "bias"))
+        rest = (build(linear.weight, linear.bias, dtype, linear is expand) for linear in (mix, expand, contract))
+        return Projections(build(*joined, dtype, False), *rest)
+
+    return list(map(one, blocks))
+
+
+def _plain(weight: Tensor, bias: Tensor, dtype: torch.dtype, gelu: bool) -> Projection:
+    weight, bias = weight.to(dtype), bias.to(dtype)
 
     def project(states: Tensor) -> Tensor:
         states = functional.linear(states.to(dtype), weight, bias)
         return functional.gelu(states) if gelu else states
 
     return project
-
-
-def prepacked(linears: Sequence[nn.Linear], dtype: torch.dtype, *, gelu: bool = False) -> Projection:
-    """The same for inference on a CPU, with the weights in oneDNN's layout and the activation fused."""
-    weight, bias = _joined(linears, dtype)
-    packed = torch.ops.mkldnn._reorder_linear_weight(weight.detach(), 1024)
-    activation: tuple[str, list[float], str] = ("gelu", [], "none") if gelu else ("none", [], "")
-    return lambda states: torch.ops.mkldnn._linear_pointwise(states.to(dtype), packed, bias, *activation)
-
-
-def quantized(linears: Sequence[nn.Linear], dtype: torch.dtype, *, gelu: bool = False) -> Projection:
-    """The same in int8. Each token and each output has its own scale, so one outlier spoils no other token."""
-    weight, bias = (tensor.detach() for tensor in _joined(linears, torch.float32))
-    weight_scales = weight.abs().amax(1).clamp(min=1e-12) / largest_int8_weight()
-    packed = torch.ops.onednn.qlinear_prepack((weight / weight_scales[:, None]).round().to(torch.int8), None)
-    weights = packed, weight_scales, torch.zeros(len(weight), dtype=torch.int64)
-    bias = bias.to(dtype)
-
-    def project(states: Tensor) -> Tensor:
-        levels, scales = _quantize_tokens(states, dtype)
-        products = torch.ops.onednn.qlinear_pointwise(levels, 1.0, 128, *weights, None, 1.0, 0, dtype, "none", [], "")
-        states = torch.addcmul(bias, products, scales, out=products)
-        return functional.gelu(states) if gelu else states
-
-    return project
-
-
-def _quantize_tokens(states: Tensor, dtype: torch.dtype) -> tuple[Tensor, Tensor]:
-    """Bytes with 128 for zero, and each token's scale. Every step is one that torch vectorizes."""
-    magnitudes = states.abs()
-    bits = torch.int16 if states.element_size() == 2 else torch.int32  # positive floats sort as their bits do
-    peaks = magnitudes.view(bits).amax(1, keepdim=True).view(states.dtype)
-    scales = (peaks.clamp(min=1e-12) / 126).to(dtype)
-    levels = torch.div(states, scales.to(states.dtype), out=magnitudes).round_().to(torch.int8)
-    return levels.view(torch.uint8).bitwise_xor_(128), scales
-
-
-def can_prepack(weight: Tensor, dtype: torch.dtype) -> bool:
-    if not (weight.is_cpu and torch.backends.mkldnn.is_available() and torch.backends.mkldnn.enabled):
-        return False
-    return dtype == torch.float32 or (dtype == torch.bfloat16 and torch.ops.mkldnn._is_mkldnn_bf16_supported())

@@ -11,6 +11,7 @@ from transformers import PreTrainedTokenizerFast
 
 from .base_model import EncoderModel
 from .batching import pad, token_batches, token_budget
+from .encoder_projections import unchanging_weights
 from .extraction_config import ExtractorConfig
 from .extraction_pipeline import EXTRACTION_TASK, ExtractionPipeline
 from .pair_input import check_type
@@ -81,6 +82,7 @@ class Extractor(EncoderModel):
                 example.features["states"] = states[: len(example.words)].clone()
 
     @torch.inference_mode()
+    @unchanging_weights()
     def annotate(self, examples: Sequence[Example], threshold: float | None = None) -> list[Sentence]:
         """Each sentence with its relations, and with its entities unless they are given.
 

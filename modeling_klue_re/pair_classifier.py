@@ -9,6 +9,7 @@ from transformers.modeling_outputs import SequenceClassifierOutput
 
 from .base_model import BaseModel
 from .batching import pad, token_batches, token_budget
+from .encoder_projections import unchanging_weights
 from .pair_config import ClassifierConfig
 from .pair_pipeline import PairPipeline
 
@@ -30,6 +31,7 @@ class PairClassifier(BaseModel):
         return output.to_tuple() if return_dict is False else output
 
     @torch.inference_mode()
+    @unchanging_weights()
     def probabilities(self, records: Sequence[Mapping[str, Any]], tokenizer: Any, share: slice = slice(None)) -> Tensor:
         """`[records, labels]`, from batches of like length. Rows outside this `share` of the batches stay zero."""
         device = self.device

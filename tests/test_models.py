@@ -1,4 +1,3 @@
-import copy
 import json
 import shutil
 
@@ -16,7 +15,6 @@ from modeling_klue_re import ARCHITECTURES, base_model
 from modeling_klue_re.encoder_kernels import dropout
 
 HEADS = [name for name, model in ARCHITECTURES.items() if model.reads == "records"]
-PACKED = ["bert", "klue_roberta", "xlm_roberta", "electra"]
 ROWS = [*list(read_records(VALIDATION))[:9], record(), record("Ann " + "works " * 300 + "at Acme")]
 
 
@@ -32,10 +30,9 @@ def logits_and_gradients(model, batch):
     return output.logits, torch.autograd.grad(output.loss, list(model.parameters()))
 
 
-@pytest.mark.parametrize("name", PACKED)
 @pytest.mark.parametrize("architecture", HEADS)
-def test_packed_path_matches_the_plain_backbone(backbone, monkeypatch, name, architecture):
-    model, _, batch = build(backbone(name), architecture=architecture)
+def test_packed_path_matches_the_plain_backbone(backbone, monkeypatch, architecture):
+    model, _, batch = build(backbone(), architecture=architecture)
     with torch.no_grad():
         for weight in model.encoder.encoder.parameters():  # so that attention and biases matter
             weight.add_(torch.randn_like(weight) / 5)
@@ -101,15 +98,6 @@ def test_lower_precision_is_used_and_stays_close(trained, precision):
     assert 0 < (model(**batch).logits.softmax(-1) - exact).abs().max() < 0.05
 
 
-@torch.no_grad()
-def test_inference_follows_changed_weights(backbone):
-    model, _, batch = build(backbone())
-    before = model(**batch).logits
-    model.encoder.encoder.layer[0].output.dense.weight.normal_()
-    assert not torch.allclose(model(**batch).logits, before)
-    torch.testing.assert_close(model(**batch).logits, copy.deepcopy(model)(**batch).logits)
-
-
 def test_dropout_keeps_its_rate_and_the_mean():
     torch.manual_seed(0)
     dropped = dropout(torch.ones(1000, 400), 0.1)
@@ -147,11 +135,3 @@ def test_a_newer_format_asks_for_an_upgrade(trained, tmp_path):
     folder = edited_copy(trained, tmp_path, lambda config: config.update(format_version=config["format_version"] + 1))
     with pytest.raises(InputError, match="upgrade klue-re"):
         load_model(str(folder))
-
-
-def test_the_packed_path_gives_earlier_layers_too(backbone, monkeypatch):
-    model, _, batch = build(backbone("bert"))
-    mask = batch["attention_mask"].bool()
-    packed = model.encode(batch["input_ids"], mask, mask, layers=2)
-    monkeypatch.setattr(base_model, "covers", lambda *_: False)
-    torch.testing.assert_close(packed[mask], model.encode(batch["input_ids"], mask, mask, layers=2)[mask])

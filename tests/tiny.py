@@ -18,6 +18,7 @@ BACKBONES = {
     "klue_roberta": ("roberta", "wordpiece", {"type_vocab_size": 1}),
     "xlm_roberta": ("xlm-roberta", "unigram", {"type_vocab_size": 1}),
     "electra": ("electra", "wordpiece", {"embedding_size": 16}),
+    "distilbert": ("distilbert", "wordpiece", {"hidden_dim": 64}),
     "deberta": ("deberta-v2", "unigram", {"relative_attention": True, "pos_att_type": ["p2c", "c2p"]}),
     "modernbert": ("modernbert", "bytes", {"cls_token_id": 0, "sep_token_id": 2}),
 }

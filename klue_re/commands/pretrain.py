@@ -30,14 +30,10 @@ def main(argv: Sequence[str], prog: str) -> None:
     texts = [row["sentence"] for path in own.train_file for row in read_records(path, options, labels="ignored")]
     texts += [line for path in own.text_file for line in read_lines(path)]
 
-    from modeling_klue_re.encoder_precision import has_native_bf16
-
-    from ..loading import has_accelerator
     from ..training.pretraining import pretrain
 
-    bf16 = "--fp16" not in rest and has_native_bf16("cuda" if has_accelerator() else "cpu")
     # Masks are drawn anew for each evaluation, so the last checkpoint is a safer choice than the best.
-    defaults = ["--output_dir=outputs/backbone", f"--bf16={bf16}", "--load_best_model_at_end=false"]
+    defaults = ["--output_dir=outputs/backbone", "--load_best_model_at_end=false"]
     arguments = training_arguments([*defaults, *rest, "--metric_for_best_model=loss", "--prediction_loss_only"], parser)
     if arguments.take_hub_settings():
         raise InputError("pretrain does not publish: upload its folder with `hf upload`")

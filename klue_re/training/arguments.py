@@ -1,10 +1,15 @@
 """`TrainingArguments`, with defaults that suit this task."""
 
+import os
 from dataclasses import dataclass, field
 from typing import Any
 
 import torch
+from accelerate.utils import parse_flag_from_env
+from accelerate.utils.deepspeed import HfDeepSpeedConfig
 from transformers import Trainer, TrainingArguments, get_scheduler
+
+from modeling_klue_re.encoder_precision import can_autocast, fastest_dtype
 
 from ..loading import has_accelerator
 
@@ -37,6 +42,7 @@ class RelationTrainingArguments(TrainingArguments):
     ddp_find_unused_parameters: bool = False
     ddp_broadcast_buffers: bool = False
     bf16: bool | None = None  # type: ignore[assignment]
+    fp16: bool | None = None  # type: ignore[assignment]
 
     def __post_init__(self) -> None:
         for name in _POSITIVE:
@@ -55,9 +61,7 @@ class RelationTrainingArguments(TrainingArguments):
         self.use_cpu = self.use_cpu or not has_accelerator()
         self.dataloader_pin_memory = self.dataloader_pin_memory and not self.use_cpu
         self.disable_tqdm = bool(self.disable_tqdm)
-        # The model casts for itself, by the hardware unless --bf16 says otherwise.
-        self.precision = "auto" if self.bf16 is None or self.fp16 else "bf16" if self.bf16 else "fp32"
-        self.bf16 = bool(self.bf16)
+        self._refuse_sharding()
 
         # Each evaluation is followed by a save, so the stock rule that their strategies match does not apply.
         keep_best, self.load_best_model_at_end = self.load_best_model_at_end, False
@@ -65,6 +69,42 @@ class RelationTrainingArguments(TrainingArguments):
         self.load_best_model_at_end = keep_best
         if self.greater_is_better is None:
             self.greater_is_better = self.metric_for_best_model != "loss"
+        if self.fp16 is None and self._would_choose(torch.float16):
+            self.mixed_precision = "fp16"  # `Trainer` then scales the loss
+
+    @property
+    def precision(self) -> str:
+        """For the model, which casts for itself: by the hardware, unless `bf16` says otherwise."""
+        return "auto" if self.bf16 is None or self.fp16 else "bf16" if self.bf16 else "fp32"
+
+    @property
+    def n_gpu(self) -> int:
+        """Several GPUs take a process each. With more in one, `Trainer` would use `DataParallel` and a larger batch."""
+        return min(super().n_gpu, 1)
+
+    def autocast_for(self, model_type: str) -> None:
+        """Let `Trainer` do the casting, for a stock model."""
+        if not can_autocast(model_type):
+            self.mixed_precision = "no"
+        elif self._would_choose(torch.bfloat16):
+            self.mixed_precision = "bf16"
+
+    def _would_choose(self, dtype: torch.dtype) -> bool:
+        return self.bf16 is None and self.mixed_precision == "no" and fastest_dtype(self.device.type) == dtype
+
+    def _refuse_sharding(self) -> None:
+        deepspeed = self.deepspeed or os.environ.get("ACCELERATE_DEEPSPEED_CONFIG_FILE", "none")
+        if (
+            self.fsdp
+            or self.parallelism_config
+            or parse_flag_from_env("ACCELERATE_USE_FSDP")
+            or os.environ.get("ACCELERATE_DEEPSPEED_ZERO_STAGE") == "3"
+            or (deepspeed != "none" and HfDeepSpeedConfig(deepspeed).is_zero3())
+        ):
+            raise ValueError(
+                "FSDP and ZeRO-3 split the weights, and klue-re needs them whole: "
+                "use accelerate launch --multi_gpu, with --gradient_checkpointing if memory is short"
+            )
 
     def try_optimizer(self) -> None:
         """Fail before the data loads if the optimizer is not installed or the schedule lacks a setting."""

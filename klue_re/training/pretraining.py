@@ -55,6 +55,7 @@ def pretrain(name: str, texts: Sequence[str], args: Any, *, mask_share: float, o
 def _build_trainer(name: str, texts: list[str], args: Any, mask_share: float) -> _MaskedTrainer:
     set_seed(args.seed)
     model, tokenizer = load_pretrained(name, AutoModelForMaskedLM, new_head=True)
+    args.autocast_for(model.config.model_type)
     random.Random(0).shuffle(texts)
     encoded = tokenizer(texts, truncation=True, max_length=longest_input(model.base_model))
     rows = [{"input_ids": ids} for ids in encoded["input_ids"]]

@@ -22,7 +22,9 @@ class ActiveEmbedding(nn.Module):
     def __init__(self, embedding: nn.Embedding, active: Tensor) -> None:
         super().__init__()
         table = embedding.weight.detach()
-        slots = torch.full((len(table),), -1).index_copy_(0, active, torch.arange(len(active)))
+        active = active.to(table.device)
+        slots = active.new_full((len(table),), -1)
+        slots[active] = torch.arange(len(active), device=table.device)
         self.weight = nn.Parameter(table[active])
         for name, tensor in {"table": table, "active": active, "slots": slots}.items():
             self.register_buffer(name, tensor, persistent=False)
