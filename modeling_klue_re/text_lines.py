@@ -4,7 +4,7 @@ A line was wrapped if the next word would not have fitted on it. In a list, or a
 that also happens by chance, so the wording and the lines around must agree.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
@@ -26,11 +26,16 @@ _STOP = r"[\p{Sentence_Terminal}…][\p{Pe}\p{Pf}\p{Cf}\"' ]*"
 _FINAL_STOP = regex.compile(rf"(?r){_STOP}")
 _INNER_STOP = regex.compile(rf"\p{{L}}{{2}}{_STOP} [\p{{Lu}}\p{{Lo}}¿¡]|。.")
 _LOWER_CASE = regex.compile(r"[(\"'“‘]?\p{Ll}")
+_LINKS = """
+    the a an of and or at by from to in with for that than
+    el la los las un una de del al en con por para y que le les des du et der die das und von
+"""
+_OPENERS = "it this these there we you he she they if when some many most si se es esta este hay cuando"
+_FUNCTION_WORDS = frozenset(f"{_LINKS} {_OPENERS}".split())
 # What no heading or sentence ends with.
-_DANGLING = regex.compile(
-    r"(?r)[,、，(\xad]|\w[-\u2010]|\w[을를는]| (?:the|an?|of|and|or|at|by|from|to|in|with|for|that|than|"
-    r"el|la|los|las|una?|del?|al|en|con|por|para|y|que|les?|des|du|et|der|die|das|und|von)"
-)
+_DANGLING = regex.compile(r"(?r)[,、，(\xad]|\w[-\u2010]|\w[을를는]| \L<links>", links=_LINKS.split())
+_OPENING = regex.compile(r"[¿¡]?(\p{Lu}\p{Ll}*),? \p{Ll}")
+_SMALL_WORD = regex.compile(r"\b\p{Ll}+")
 _ITEM = regex.compile(r"[-*+–—]\s|[•·▪◦‣●○■□▶※①-⑳]|\(?(?:\d{1,2}|[a-z])(?:\)|\.-?)\s")
 _OWN_LINE = regex.compile(r"#+ |\||[-=_*]{3}|[^\t]*\t")  # a heading, a rule, or a table's row
 
@@ -104,17 +109,14 @@ def passages(text: str) -> Iterator[Span]:
     """Each wrapped paragraph, and each other line, without the indent or the `>` that it starts with."""
     blocks = list(_blocks(text))
     breaks = [[_Break(block[at], block[at + 1], _near(block, at)) for at in range(len(block) - 1)] for block in blocks]
-    evident = [[_is_evident_wrap(one, _near(own, at)) for at, one in enumerate(own)] for own in breaks]
-    witnesses = [
-        one if sure else None
-        for own, flags in zip(breaks, evident, strict=True)
-        for one, sure in zip(own, flags, strict=True)
-    ]
+    witnesses = [one if _is_evident_wrap(one, _near(own, at)) else None for own in breaks for at, one in enumerate(own)]
+    common = set(_SMALL_WORD.findall(text) if any(witnesses) else ())
     number = 0
     for block, own in zip(blocks, breaks, strict=True):
         start = block[0].start
         for one in own:
-            if not (witnesses[number] or _is_like(one, [*filter(None, _near(witnesses, number))])):
+            is_wrap = witnesses[number] or _is_like(one, [*filter(None, _near(witnesses, number))])
+            if not is_wrap or _follows_a_heading(one, common):
                 yield start, one.line.start + len(one.line.words)
                 start = one.following.start
             number += 1
@@ -144,7 +146,7 @@ def _is_evident_wrap(one: _Break, nearby: Sequence[_Break]) -> bool:
     if not one.is_open:
         return False
     if _DANGLING.match(one.line.words):
-        return one.is_wide or one.following.starts_small or one.following.is_closed
+        return one.is_wide or one.following.starts_small
     opened = [other for other in nearby if other.is_open]
     if not (one.is_wide or len(opened) > 2):
         return False
@@ -152,15 +154,23 @@ def _is_evident_wrap(one: _Break, nearby: Sequence[_Break]) -> bool:
     all_are_full = 2 < len(opened) == sum(not other.line.is_closed for other in nearby)
     is_regular = is_prose and (all_are_full or 2 * len(opened) > len(nearby))
     if one.following.starts_small:
-        others = [one.around[0]] * (nearby[0] is one or not nearby[0].is_open) + [
-            other.following for other in nearby if not other.is_open
-        ]
-        return is_regular or (one.is_wide and not any(line.starts_small for line in others))
+        # That tells nothing where sentences start so too.
+        firsts = [other.following for other in nearby if not other.is_open] + ([] if is_prose else [one.around[0]])
+        return is_regular or (one.is_wide and not any(line.starts_small for line in firsts))
     if one.following.words[0].isupper() and not one.following.words.isupper():
         # A name may follow a wrap, but a sentence may follow a heading.
         is_sentence = len(one.around) == 2 and one.following.is_closed and not one.line.words.istitle()
         return one.is_wide and one.reach > one.width and is_sentence
     return is_regular
+
+
+def _follows_a_heading(one: _Break, common: Container[str]) -> bool:
+    """A capital on a `common` word, which is no name, starts a sentence even after a full line."""
+    words, opening = one.line.words, _OPENING.match(one.following.words)
+    if not opening or one.line.starts_small or _DANGLING.match(words) or _INNER_STOP.search(words):
+        return False
+    first = opening[1].lower()
+    return first in _FUNCTION_WORDS or (first in common and words.split()[-1].islower())
 
 
 def _is_like(one: _Break, wraps: Sequence[_Break]) -> bool:

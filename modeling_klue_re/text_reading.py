@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
+from math import inf
 from typing import Any, NamedTuple
 
 import regex
@@ -26,10 +27,14 @@ _BEFORE_HYPHEN = regex.compile(r"(?r)([\w)]+)[-\u2010]")
 _WORD = regex.compile(r"\w+")
 _CAPITALS = regex.compile(r"(?<!\w|\w['’])\p{Lu}[\p{Lu}\p{M}]*(?:['’]\p{Lu}+)?(?!\w)")
 _TWO_IN_CAPITALS = regex.compile(r"\p{Lu}{2}\W+\p{Lu}")
+_NO_SMALL_LETTERS = regex.compile(r"\b[^\p{Ll}\p{Lo}]{8,}(?!\w)")
+# Fewer words may well be acronyms, and so may those of a list.
+_FOUR_IN_CAPITALS = regex.compile(r"\b(?:[\p{Lu}\p{M}]+ ){3}\p{Lu}+\b")
 _CAPITAL_SHARE = 0.9
+_DOUBT_OF_CAPITALS = 1.5  # any word has one at a sentence's start
 
 type Vocabulary = Callable[[str], list[int]]
-"""A word's tokens. They tell how common a spelling is: a common one has few, with low ids."""
+"""A word's tokens. They tell how common a spelling is: a common one is one token, with a low id."""
 
 
 class Reading(NamedTuple):
@@ -50,7 +55,7 @@ def read(text: str, vocabulary: Vocabulary | None = None) -> Reading:
     reading = Reading(text, range(len(text)))
     if _UNUSUAL.search(text) and not is_blank(text):
         reading = _without_layout(text, vocabulary)
-    if vocabulary and _is_in_capitals(reading.text):
+    if vocabulary and _TWO_IN_CAPITALS.search(reading.text):
         reading = reading._replace(text=_in_usual_case(reading.text, vocabulary))
     return reading
 
@@ -102,23 +107,23 @@ def _is_one_word(head: str, tail: str, vocabulary: Vocabulary | None) -> bool:
     return whole < first + second or (whole == first + second and second > 1 and first > 1)
 
 
-def _is_in_capitals(text: str) -> bool:
-    if not _TWO_IN_CAPITALS.search(text):
-        return False
-    return sum(map(str.isupper, text)) >= _CAPITAL_SHARE * sum(map(str.isalpha, text))
-
-
 def _in_usual_case(text: str, vocabulary: Vocabulary) -> str:
-    """Each word in its commonest spelling, so that names and acronyms keep their capitals."""
+    """In a sentence or a long phrase in capitals, each word gets its commonest spelling, so names keep a capital."""
 
-    def rarity(spelling: str) -> tuple[int, int]:
+    def rarity(spelling: str) -> float:
         ids = vocabulary(spelling)
-        return len(ids), sum(ids)
+        return ids[0] * (1 if spelling.islower() else _DOUBT_OF_CAPITALS) if len(ids) == 1 else inf
 
     def usual(word: regex.Match[str]) -> str:
         spellings = word[0].lower(), word[0].capitalize(), word[0]
         return min((one for one in spellings if len(one) == len(word[0])), key=rarity)
 
+    def in_phrase(phrase: regex.Match[str]) -> str:
+        return _CAPITALS.sub(usual, phrase[0]) if _FOUR_IN_CAPITALS.search(phrase[0]) else phrase[0]
+
+    if sum(map(str.isupper, text)) >= _CAPITAL_SHARE * sum(map(str.isalpha, text)):
+        usual_text = _CAPITALS.sub(usual, text)
+    else:
+        usual_text = _NO_SMALL_LETTERS.sub(in_phrase, text)
     first = next(at for at, letter in enumerate(text) if letter.isalnum())
-    usual_text = _CAPITALS.sub(usual, text)
     return text[: first + 1] + usual_text[first + 1 :]

@@ -1,4 +1,4 @@
-"""Finds where the sentences of a paragraph start."""
+"""Finds where the sentences of a paragraph start. The splitter gets a copy in which nothing misleads it."""
 
 from collections.abc import Iterator
 from itertools import pairwise
@@ -7,23 +7,29 @@ import regex
 
 from .text_languages import language_for
 
-_MAY_END_A_SENTENCE = regex.compile(r"(?:[\p{Sentence_Terminal}…។]|\p{Greek}[;:]|\p{Armenian}:)\W*\w")
+_MAY_END_A_SENTENCE = regex.compile(r"[\p{Sentence_Terminal}…។།;:](?<![^\p{Greek}\p{Armenian}][;:])\W*\w")
 _PLAIN_ENDING = regex.compile(r"\w{4}\.\s+$")
-_KOREAN_ENDING = regex.compile(r"\p{Hangul}[다요죠까]\.$")
-# A particle ties a quotation to the verb after it.
-_QUOTED = regex.compile(
-    r"(?<=[」』）”’\"')])(?:[とのがをはにも]|って|など|\p{Hangul})|(?<=[”’\"'] )(?:이?라[고며는]|하[고며]|고 )"
-)
 
-# What the splitter would misread, and a character that it reads rightly.
-_DISGUISES = [
-    (regex.compile(r'(?<!\w)"(?=\S)[^"]*"(*SKIP)(*FAIL)|(?<=[\d½¼¾])"'), "″"),  # inches, outside a quotation
-    (regex.compile(r"(?<=\d)．(?=\d)|(?<=[Ａ-Ｚａ-ｚ])．(?=[Ａ-Ｚａ-ｚ])"), "·"),
-    (regex.compile(r"(?<=\b(?:19|20)\d\d)\.(?= ?[01]?\d\.(?!\d{3})(?: ?\d| ?\p{Hangul}))"), "·"),  # after a year
-    (regex.compile(r"(?<=\b[01]?\d)\.(?= ?[0-3]?\d\. ?[\p{Hangul}(~∼])|(?<=\d· ?\d\d?)\.(?= ?\d)"), "·"),  # a month
-    (regex.compile(r"(?<=\d· ?\d\d?)\.(?= ?[\p{Hangul}(~∼])"), "·"),  # and a day
-    (regex.compile(r"[។៕]"), "。"),
-]
+# The marks in these end no sentence, and open no quotation.
+_MISLEADING = regex.compile(
+    r"""(?x)
+    (?=[\d"'‘’.!?。．！？「『“])(?:
+        (?<!\w)"(?=\S)[^"]*\d"(*SKIP)(*FAIL) | (?<=[\d½¼¾])"                   # 5", but not "take 5"
+      | (?<!\w)['‘’](?=\d\d[s.])                                               # the '90s
+      | (?<=[\dＡ-Ｚａ-ｚ])．(?=[\dＡ-Ｚａ-ｚ])                                    # ３．５
+      | \b\d+\.\ ?\d\d?\.(?:\ ?\d\d?\.)?(?:(?<=\p{Hangul}.{,30})|(?=.{,12}\p{Hangul}))  # a Korean date, to its last dot
+      | \b\d+\.\ \d\d?\.\ \d                                                   # 15. 3. 2020
+      | \.(?<=\p{Lu}\.\p{Lu}{1,2}\.)(?=\ \p{Lu}{2})                            # EE.UU. in a text in capitals
+      | (?<=[\p{Han}\p{Hiragana}\p{Katakana}])[「『“][^」』”]{,200}[」』”](?=\w)  # a quotation inside a sentence,
+        # or one that a particle ties to what follows
+      | [.!?。！？]+(?=[」』）”’"')]+(?:[とのがをはにも]|って|など|[고며는를을]|\ ?(?:이?라[고며는면]|하[고며]|고\ )))
+      | 。(?=[をがはのにと][\p{Han}\p{Katakana}])                                # a name that ends in a stop
+    )"""
+)
+_DISGUISES = str.maketrans(dict.fromkeys("\"'‘’“”「」『』.!?。．！？", "·"))
+# Full stops that the splitter would miss: Khmer's, Tibetan's, and a Korean one with no space after it.
+_UNKNOWN_STOP = regex.compile(r"[។៕།]|\.(?<=\p{Hangul}[다요죠까음됨]\.)(?=[\p{Hangul}\p{Lu}\d\"“])")
+_SMALL_START = regex.compile(r"(?<=[。！？])[\d\p{Ll}]")  # the splitter would read on
 
 
 def sentence_starts(paragraph: str, language: str) -> Iterator[int]:
@@ -34,17 +40,15 @@ def sentence_starts(paragraph: str, language: str) -> Iterator[int]:
         from sentencex import segment
     except ImportError:
         raise ImportError("splitting a paragraph into sentences needs sentencex: pip install sentencex") from None
-    for pattern, disguise in _DISGUISES:
-        paragraph = pattern.sub(disguise, paragraph)
+    plain = _MISLEADING.sub(lambda match: match[0].translate(_DISGUISES), paragraph)
+    plain = _SMALL_START.sub("X", _UNKNOWN_STOP.sub("。", plain))
     offset = 0
-    for before, after in pairwise(segment(language_for(paragraph, language), paragraph)):
-        offset = paragraph.index(before, offset) + len(before)
-        if _is_a_cut(before[-20:], after) and not _QUOTED.match(paragraph, offset):
-            yield offset
+    for before, after in pairwise(segment(language_for(plain, language), plain)):
+        offset = plain.index(before, offset) + len(before)
+        if _is_a_cut(before[-20:], after):
+            yield offset + len(after) - len(after.lstrip("』）"))
 
 
 def _is_a_cut(before: str, after: str) -> bool:
     """Not in `EE.UU.`, `E. coli` or `Yahoo! is`."""
-    if after[:1].islower():
-        return bool(_PLAIN_ENDING.search(before))
-    return not before.endswith(".") or bool(_KOREAN_ENDING.search(before))
+    return bool(_PLAIN_ENDING.search(before)) if after[:1].islower() else not before.endswith(".")
