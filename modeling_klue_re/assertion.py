@@ -7,6 +7,7 @@ from .assertion_language import language_of
 from .assertion_learning import Case, Learned, corrected, learn
 from .assertion_scopes import Scopes, Words
 from .schema import Assertion, Sentence
+from .text_reading import read
 
 # What corpora call the attributes that deny or doubt.
 ATTRIBUTES: dict[str, Assertion] = {
@@ -43,10 +44,11 @@ def _labels(sentence: Sentence) -> Iterator[Assertion | None]:
 def _cases(sentence: Sentence) -> Iterator[Case]:
     if not sentence.relations:
         return
-    language = language_of(sentence.text, sentence.language)
-    words = Words(sentence.text, [span for entity in sentence.entities for span in entity.spans])
+    reading = read(sentence.text)
+    language = language_of(reading.text, sentence.language)
+    words = Words(reading.text, [reading.as_read(span) for entity in sentence.entities for span in entity.spans])
     scopes = Scopes(words, language) if language else None
     for relation, label in zip(sentence.relations, _labels(sentence), strict=True):
         ends = (sentence.entities[end].spans for end in (relation.subject, relation.object))
-        first, last = map(words.within, sorted((spans[0][0], spans[-1][1]) for spans in ends))
+        first, last = map(words.within, sorted(reading.as_read((spans[0][0], spans[-1][1])) for spans in ends))
         yield Case(words.plain, first, last, language, scopes.of_relation(first, last) if scopes else None, label)

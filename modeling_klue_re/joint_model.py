@@ -154,13 +154,14 @@ class JointModel(Extractor):
         logits = self._score(self.links, [example], words[None, : len(example.words)], [parts])[0]
         scores, type_ids = logits.logsumexp(-1).sigmoid().tolist(), logits.argmax(-1).tolist()
         spans: list[Span] = [part.spans[0] for part in parts]
+        ranges = example.word_ranges(spans)
         following = {
             one: [
                 other
-                for other, (start, _) in enumerate(spans)
-                if example.sentence.text[end:start].strip() and scores[one][other] > self.config.thresholds["entity"]
+                for other, (start, _) in enumerate(ranges)
+                if end < start and scores[one][other] > self.config.thresholds["entity"]
             ]
-            for one, (_, end) in enumerate(spans)
+            for one, (_, end) in enumerate(ranges)
         }
         for one in sorted(following.keys() - {other for others in following.values() for other in others}):
             for other in following[one]:

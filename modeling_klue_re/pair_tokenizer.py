@@ -14,8 +14,8 @@ from .pair_input import Mention, Pair, check_type
 from .pair_markers import STYLES, Style
 from .pair_tokenizer_base import PairTokenizer
 from .pair_truncation import Place, cut_around
-from .text_reading import Vocabulary, read, vocabulary_of
-from .text_words import plain_backend
+from .text_reading import Vocabulary, read
+from .text_words import plain_backend, vocabulary_of
 
 PREFIXES = ("none", "pair", "question")
 _ROLES = ("subject", "object")
@@ -88,7 +88,7 @@ class RelationTokenizer(PairTokenizer):
         return settings | special_tokens(self)
 
     def encode_pairs(self, pairs: Sequence[Pair], max_length: int) -> dict[str, list[Any]]:
-        vocabulary = vocabulary_of(plain_backend(self))
+        vocabulary = vocabulary_of(self)
         pairs = [_as_read(pair, vocabulary) for pair in pairs]
         tokens = self._tokenize_pieces({piece for pair in pairs for piece in self._pieces(pair)})
         rows = [self._assemble(pair, tokens, max_length) for pair in pairs]

@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from math import inf
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import regex
 
@@ -58,11 +58,6 @@ def read(text: str, vocabulary: Vocabulary | None = None) -> Reading:
     if vocabulary and _TWO_IN_CAPITALS.search(reading.text):
         reading = reading._replace(text=_in_usual_case(reading.text, vocabulary))
     return reading
-
-
-def vocabulary_of(backend: Any) -> Vocabulary:
-    """Of a `tokenizers.Tokenizer`. The space makes a byte-level one start a word."""
-    return lambda word: backend.encode(f" {word}", add_special_tokens=False).ids
 
 
 def is_blank(text: str) -> bool:

@@ -3,7 +3,9 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 from torch import Tensor
@@ -12,7 +14,7 @@ from .batching import pad
 from .pooling import mean_over, within
 from .schema import Sentence, Span
 from .text_cuts import find_words
-from .text_reading import Reading, read, vocabulary_of
+from .text_reading import Reading, Vocabulary, read
 
 # No token is longer, so a text of more characters than this for each token cannot fit.
 _LONGEST_TOKEN = 20
@@ -54,12 +56,14 @@ def too_long(tokenizer: Any, limit: int, text: str) -> bool:
     """Whether `text` and the two control tokens are more than `limit` tokens."""
     if not limit // 4 < len(text) < limit * _LONGEST_TOKEN:
         return len(text) > limit
+    if len(normalize("NFKC", text).encode()) + 3 <= limit:  # at worst a token for each byte, and one for a first space
+        return False
     (reading,) = read_sentences(tokenizer, [Sentence(text)])
     return len(tokenizer.backend_tokenizer.encode(reading.text, add_special_tokens=False)) + 2 > limit
 
 
 def read_sentences(tokenizer: Any, sentences: Iterable[Sentence]) -> list[Reading]:
-    vocabulary = vocabulary_of(plain_backend(tokenizer))
+    vocabulary = vocabulary_of(tokenizer)
     return [read(sentence.text, vocabulary) for sentence in sentences]
 
 
@@ -91,6 +95,17 @@ def word_means(token_states: Tensor, examples: Sequence[Example]) -> Tensor:
     """Each word's mean over its tokens, and zeros for padding."""
     pieces, _ = pad([example.pieces for example in examples], token_states.device)
     return mean_over(token_states, within(pieces[..., 0], pieces[..., 1], token_states.shape[1]))
+
+
+def vocabulary_of(tokenizer: Any) -> Vocabulary:
+    backend = plain_backend(tokenizer)
+
+    @cache
+    def tokens(word: str) -> list[int]:
+        ids = backend.encode(f" {word}", add_special_tokens=False).ids  # the space makes a byte-level one start a word
+        return ids * (len(word) + 1) if ids == [tokenizer.unk_token_id] else ids  # an unknown word is no common one
+
+    return tokens
 
 
 def plain_backend(tokenizer: Any) -> Any:

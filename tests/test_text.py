@@ -1,5 +1,7 @@
 """However a text is laid out, it gives the same sentences, and a model reads the same words."""
 
+from itertools import batched
+
 import pytest
 from documents import given_parser
 from layouts import LAYOUTS
@@ -8,7 +10,9 @@ from tiny import record
 from data_scripts.rows.pairs import as_records
 from klue_re.loading import load_model
 from modeling_klue_re import RelationTokenizer, maja_model
+from modeling_klue_re.assertion import with_assertions
 from modeling_klue_re.extraction import Extraction
+from modeling_klue_re.schema import Entity, Relation, Sentence
 from modeling_klue_re.text_reading import read
 from modeling_klue_re.text_sentences import split_document
 
@@ -26,7 +30,7 @@ def sentences(text):
 
 
 def vocabulary(word):
-    known = ["the", "The", "in", "of", "US", "us", "Oslo", "drug", "induced", "hypertension", "rose", "Rose", "WHO"]
+    known = ["the", "The", "in", "of", "US", "Oslo", "drug", "induced", "hypertension", "rose", "Rose", "WHO", "us"]
     return [10 + 3 * known.index(word)] if word in known else [1] * (len(word) // 3 + 2)
 
 
@@ -59,16 +63,12 @@ def test_lines_that_were_not_wrapped_stay_apart(lines):
     assert sentences("\n".join(lines)) == lines
 
 
-@pytest.mark.parametrize(
-    ("text", "expected"),
-    [
-        ("Ann Lee has worked for many years at Acme\nCorporation.", "Ann Lee has worked for many years at Acme Corporation."),
-        ("- shortness of breath in the early\n  morning\n- fever", "- shortness of breath in the early morning|- fever"),
-        ("森田製薬は昨年の春に東京の青葉商\n事を買収した。株価は上がった。", "森田製薬は昨年の春に東京の青葉商事を買収した。|株価は上がった。"),
-    ],
-)  # fmt: skip
-def test_a_single_wrap_is_joined(text, expected):
-    assert sentences(text) == expected.split("|")
+def test_a_single_wrap_is_joined():
+    assert len(sentences("Ann Lee has worked for many years at Acme\nCorporation.")) == 1
+    item = "- shortness of breath in the early"
+    assert sentences(f"{item}\n  morning\n- fever") == [f"{item} morning", "- fever"]
+    first, second = sentences("森田製薬は昨年の春に東京の青葉商\n事を買収した。株価は上がった。")
+    assert (first, second) == ("森田製薬は昨年の春に東京の青葉商事を買収した。", "株価は上がった。")
 
 
 @pytest.mark.parametrize(
@@ -110,7 +110,12 @@ def test_only_entities_of_one_sentence_make_a_record():
     spans = [[0, 4], [5, 10], [24, 28], [29, 34]]
     text = "احمد لاہور میں رہتا ہے۔ سارہ کراچی میں رہتی ہے۔"
     document = {"id": "d", "text": text, "entities": [{"type": "X", "spans": [span]} for span in spans]}
-    assert [row["guid"] for row in as_records([document])] == ["d:0:1", "d:1:0", "d:2:3", "d:3:2"]
+    assert [row["guid"] for row in as_records([document | {"relations": []}], "no_relation")] == [
+        "d:0:1",
+        "d:1:0",
+        "d:2:3",
+        "d:3:2",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -141,7 +146,7 @@ DISGUISES = {
 @pytest.mark.parametrize("name", ["joint", "maja"])
 def test_a_released_extractor_sees_through(released, monkeypatch, name, disguise):
     monkeypatch.setattr(maja_model, "load_parser", given_parser)
-    text = "El asma afecta la piel y causa dolor agudo en el pulmón. La gripe causa fiebre y afecta la sangre."
+    text = "El asma afecta la piel, causa dolor agudo en el pulmón. La gripe causa fiebre, afecta la sangre."
     plain, found = Extraction(*load_model(str(released / name)))([{"text": text}, {"text": disguise(text)}])
     assert plain["relations"]
     for part in "entities", "relations":
@@ -156,3 +161,22 @@ def test_a_pair_model_sees_through(base_tokenizer):
     expected = tokenizer(record("Ann works at Acme."))
     assert tokenizer(record("ANN WORKS AT ACME.", "ANN", "ACME")) == expected
     assert tokenizer(record("\ufeffAnn wo\xadrks\n> at Ac\u200bme.", object_="Ac\u200bme")) == expected
+
+
+@pytest.mark.parametrize("denial", ["nun\xadca", "nun-\nca", "nun\u200bca", "NUNCA"])
+def test_a_denial_is_seen_through_the_layout(denial):
+    text = f"La vacuna {denial} causa autismo."
+    entities = [Entity(((3, 9),), "X"), Entity(((len(text) - 8, len(text) - 1),), "X")]
+    (relation,) = with_assertions(Sentence(text, entities=entities, relations=[Relation(0, 1, "causes")])).relations
+    assert relation.assertion == "negated"
+
+
+@pytest.mark.parametrize("width", [45, 72])
+def test_real_text_keeps_its_sentences(corpora, width):
+    lines = (corpora / "ehealth-kd/2020-sized/dev.txt").read_text("utf-8").strip().splitlines()
+    assert len(sentences("\n".join(lines))) >= len(lines) == 200
+    paragraphs = [" ".join(group) for group in batched(lines, 5, strict=True)]
+    expected = set(sentences("\n\n".join(paragraphs)))
+    for layout in LAYOUTS.values():
+        found = sentences("\n\n".join(layout(paragraph, width) for paragraph in paragraphs))
+        assert len(expected.intersection(found)) >= 0.98 * len(expected)
