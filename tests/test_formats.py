@@ -11,8 +11,7 @@ from tiny import record, write_jsonl
 
 from data_scripts import InputError, formats, read, score, write
 
-WRITABLE = formats.writable_formats()
-ENDINGS = {name: (*one.suffixes, ".out")[0] for name, one in WRITABLE.items()}
+LOSSLESS = ["brat", "csv", "json", "jsonl", "opennre", "parquet", "tsv", "xlsx"]
 TEXT = "Abc no causa 😀 Xyz, o Qrs."
 ENTITIES = [
     {"text": "Abc", "type": "Drug", "spans": [[0, 3]], "concept": "MESH:D1"},
@@ -45,16 +44,16 @@ def facts(rows):
     }
 
 
-@pytest.mark.parametrize("name", WRITABLE)
+@pytest.mark.parametrize("name", LOSSLESS)
 def test_assertions_concepts_given_entities_and_own_columns_survive(tmp_path, name):
-    path = tmp_path / f"doc{ENDINGS[name]}"
+    path = tmp_path / "out"
     write([DOCUMENT | {"given_entities": True, "ward": "-B 한"}], path, name)
     rows = read(path)
     assert facts(rows) - {(None, "same-as", "=the second", "affirmed")} == facts([DOCUMENT])
     assert {(str(row["given_entities"]), row["ward"]) for row in rows} == {("True", "-B 한")}
 
 
-@pytest.mark.parametrize("name", [name for name, one in WRITABLE.items() if "records" in one.holds])
+@pytest.mark.parametrize("name", [name for name in LOSSLESS if "records" in formats.formats()[name].holds])
 def test_records_come_back_as_they_were_whatever_the_file_is_called(tmp_path, name):
     rows = [record('=Ann, "of"\nAcme', guid="007") | {"assertion": "negated", "batch": "+x"}] * 2
     write(rows, tmp_path / "rows.unknown", name)

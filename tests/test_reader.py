@@ -208,7 +208,7 @@ REFUSED = {
     "text.xlsx": ("a,b", "cannot be read"),
     "text.parquet": ("a,b", "cannot be read"),
     "sheets.xlsx": (as_xlsx(flat(), flat()), "both hold data"),
-    "a.pdf": ("", "no known format. The formats are brat, csv"),
+    "a.pdf": ("", "no known format. The formats are .*csv"),
 }
 
 

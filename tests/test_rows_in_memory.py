@@ -1,5 +1,6 @@
 """`read`, `write` and `score` as a notebook calls them."""
 
+import cProfile
 import io
 import json
 
@@ -7,6 +8,7 @@ import datasets
 import numpy as np
 import pandas as pd
 import pytest
+from documents import write_corpus
 from sklearn.metrics import f1_score
 from tiny import record
 
@@ -118,3 +120,20 @@ def test_given_entities_earn_nothing(tmp_path, ending):
         assert not {"entities", "attributes", "correct_A"} & scores.keys()
     with pytest.raises(InputError, match="--ignore_entities"):
         score([GOLD], path, 2)
+
+
+@pytest.mark.parametrize("scenario", [None, 1])
+@pytest.mark.parametrize("line_end", ["\n", " "])
+def test_the_work_of_scoring_grows_linearly(tmp_path, scenario, line_end):
+    def calls(sentences):
+        path = write_corpus(tmp_path / "corpus", sentences)
+        text = path.with_suffix(".txt")
+        text.write_text(text.read_text().replace("\n", line_end))
+        predicted = read(path)
+        for entity in predicted[0]["entities"][::2]:
+            entity["type"] = "Other"
+        with cProfile.Profile() as profile:
+            score(path, predicted, scenario)
+        return sum(entry.callcount for entry in profile.getstats())
+
+    assert calls(1000) < 10.5 * calls(100)

@@ -53,7 +53,7 @@ def clean(text: str) -> str:
 
 def as_name(value: object) -> str | None:
     """An id, label or type: space around it means nothing."""
-    return clean(as_text(value)).strip() or None
+    return None if value is None else clean(as_text(value)).strip() or None
 
 
 def as_integer(value: object) -> int | None:

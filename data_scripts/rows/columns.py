@@ -114,9 +114,8 @@ class Columns:
     def split(self, row: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
         """A row's values by field, and its other columns."""
         fields, others = self.layout(tuple(row))
-        return {field: row[name] for field, name in fields.items()}, {
-            new: plain(row[old]) for new, old in others.items()
-        }
+        values = {field: row[name] for field, name in fields.items()}
+        return values, {new: plain(row[old]) for new, old in others.items()}
 
     def _advice(self, field: str, header: tuple[Any, ...]) -> str:
         if "sentence" not in self._names:

@@ -10,6 +10,7 @@ from .cells import as_assertion, as_integer, as_name, as_text, clean, parse_enti
 from .columns import ENTITY_KEYS, Columns, LabelUse
 
 _KEYS = Columns(ENTITY_KEYS)
+_FLATTENED = {role: {f"{role}_{key}": key for key in ENTITY_KEYS} for role in ("subject", "object")}
 
 
 class _Claim(NamedTuple):
@@ -32,7 +33,7 @@ def checked_record(row: Mapping[str, Any], guid: str, labels: LabelUse, order: S
     record |= {"label": label, "source": as_name(row.get("source"))}
     if assertion := as_assertion(row.get("assertion")):
         record["assertion"] = assertion
-    if origin := clean(as_text(row.get("augmented_from"))):
+    if "augmented_from" in row and (origin := clean(as_text(row["augmented_from"]))):
         record["augmented_from"] = origin
     return record
 
@@ -74,13 +75,13 @@ def _claim(row: Mapping[str, Any], role: str, sentence: str) -> _Claim:
         if not isinstance(cell, dict):
             raise InputError(f"the {role} is neither a word nor a dict")
     values, others = _KEYS.split(cell) if isinstance(cell, dict) else ({"word": cell}, {})
-    for key in ENTITY_KEYS:
-        if (value := row.get(f"{role}_{key}")) not in (None, "") and (key == "word" or values.get(key) is None):
-            values[key] = value
+    for field in row.keys() & _FLATTENED[role].keys():
+        if row[field] not in (None, "") and ((key := _FLATTENED[role][field]) == "word" or values.get(key) is None):
+            values[key] = row[field]
     word = as_text(values.get("word"))
     if not word.strip():
         raise InputError(f"the {role} has no word")
-    start, end = (_offset(values.get(key), f"the {role}'s {key}") for key in ("start", "end"))
+    start, end = _offset(values, role, "start"), _offset(values, role, "end")
     if start is None and end is not None:
         raise InputError(f"the {role} has an end but no start")
     if concept := as_name(values.get("concept")):
@@ -88,10 +89,10 @@ def _claim(row: Mapping[str, Any], role: str, sentence: str) -> _Claim:
     return _Claim(role, word, start, end, as_name(values.get("type")), others)
 
 
-def _offset(value: object, name: str) -> int | None:
-    offset = as_integer(value)
+def _offset(values: Row, role: str, key: str) -> int | None:
+    offset = as_integer(value := values.get(key))
     if (offset is None and as_name(value)) or (offset is not None and offset < 0):
-        raise InputError(f"{name} is {quote(value)}, not a whole number from 0 up")
+        raise InputError(f"the {role}'s {key} is {quote(value)}, not a whole number from 0 up")
     return offset
 
 
@@ -104,6 +105,13 @@ def _place(claim: _Claim, text: str, sentence: str, in_utf16: bool) -> Any:
             raise InputError(f"the {claim.role} {quote(word)} is not in the sentence")
         if sentence.find(word, start + 1) >= 0:
             raise InputError(f"the {claim.role} {quote(word)} occurs more than once in the sentence: give its offsets")
+    elif (
+        text == sentence
+        and not in_utf16
+        and claim.end == claim.start + len(word) - 1
+        and text.startswith(word, claim.start)
+    ):
+        start = claim.start  # nearly every row, at a fraction of the cost
     else:
         start = len(clean(_cut(text, 0, claim.start, in_utf16)))
         if not sentence.startswith(word, start):
