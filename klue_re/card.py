@@ -9,15 +9,8 @@ from huggingface_hub import EvalResult, ModelCard, ModelCardData
 
 from modeling_klue_re import BaseModel, PairClassifier
 
-_SCORES = {
-    "micro_f1": "Micro-F1",
-    "macro_f1": "Macro-F1",
-    "auprc": "AUPRC",
-    "accuracy": "Accuracy",
-    "f1": "Strict F1, entities and relations",
-    "entity_f1": "Strict F1, entities",
-    "relation_f1": "Strict F1, relations",
-}
+from .pages.findings import SCORE_TITLES
+
 _EXAMPLES = {
     True: "<subj{}>한도윤</subj>은 <obj{}>솔빛전자</obj>에서 일한다.",
     False: "<subj{}>Mara Ellison</subj> works at <obj{}>Brightfield Labs</obj>.",
@@ -40,7 +33,7 @@ def model_card(repo_id: str, model: BaseModel, tokenizer: Any, run: Mapping[str,
             metric_name=title,
             metric_value=round(score, 1 if labels_pairs else 3),
         )
-        for name, title in _SCORES.items()
+        for name, title in SCORE_TITLES.items()
         if (score := run.get("scores", {}).get(name)) is not None
     ]
     data = ModelCardData(

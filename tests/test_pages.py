@@ -17,6 +17,9 @@ from tiny import record, write_jsonl
 
 from data_scripts.metrics.records import Scorer
 from data_scripts.predictions import write_predictions
+from klue_re.loading import load_model
+from klue_re.pages.inspection import inspect
+from klue_re.pages.report import report
 
 MARKUP = "<img src=x onerror=document.title='run'></svg>$x^$[red]"
 LABELS = ["no_relation", "소속", MARKUP]
@@ -121,6 +124,59 @@ def test_the_report_on_documents_draws_arcs_between_their_entities(run, tmp_path
     assert [arc["x"], arc["x"] + arc["width"]] == pytest.approx(middles, abs=8)
 
 
+def findings(path, assertion, **marks):
+    """Two sentences with a relation each. The second has `assertion`."""
+    text = "Tea cures flu. Tea cures gout."
+    spans = [(0, 3), (10, 13), (15, 18), (25, 29)]
+    entities = [{"text": text[a:b], "type": "X", "spans": [[a, b]], "score": 0.9} for a, b in spans]
+    relations = [
+        {"subject": 0, "object": 1, "label": "cures", "assertion": "affirmed", "score": 0.8},
+        {"subject": 2, "object": 3, "label": "harms" if marks else "cures", "assertion": assertion, "score": 0.7},
+    ]
+    return write_jsonl(path, [{"id": "a", "text": text, "entities": entities, "relations": relations, **marks}])
+
+
+def test_given_entities_earn_no_score_and_assertions_show(run, refusal, tmp_path, page):
+    gold, out = findings(tmp_path / "gold.jsonl", "negated"), ["--output_file", tmp_path / "r.html"]
+    given = findings(tmp_path / "given.jsonl", "uncertain", given_entities=True)
+    results = json.loads(run("report", gold, given, "--scenario", 1, *out).out)
+    assert results.keys() == {"given_entities", "scenario_f1", "relation_f1"}
+    assert results["scenario_f1"]["score"] == json.loads(run("score", gold, given, "--scenario", 1).out)["f1"] == 0.5
+    page.goto((tmp_path / "r.html").as_uri())
+    expect(page.locator("#section-1 td:first-child")).to_contain_text(["scenario 3", "between given entities"])
+    expect(page.locator("nav")).not_to_contain_text("entities", ignore_case=True)
+    expect(page.locator(".arc")).to_have_text(["cures (negated)", "harms (uncertain)"])
+    counts = page.locator("section", has=page.get_by_role("heading", name="Assertions", exact=True)).locator("tr")
+    expect(counts).to_have_text(["LabelAffirmedNegatedUncertainNot checked", "cures1000", "harms0010"])
+    assert "only one was given" in refusal("report", gold, gold, given, *out)
+
+
+def test_a_report_loads_no_torch(gold, tmp_path):
+    documents = findings(tmp_path / "documents.jsonl", None)
+    code = "import sys; from klue_re.cli import main\nfor file in sys.argv[1:]: main(['report', file, file])\n"
+    code += "assert not {'torch', 'transformers'} & sys.modules.keys()"
+    subprocess.run([sys.executable, "-c", code, gold, documents], cwd=tmp_path, check=True)
+
+
+def test_a_report_takes_rows_that_abstain(tmp_path):
+    gold = [record(label=label, guid=label) for label in "ab"]
+    found = [{"guid": one, "label": label, "probs": {"a": 0.6, "b": 0.4}} for one, label in (("a", "a"), ("b", None))]
+    assert report(gold, found, output_file=tmp_path / "r.html")["micro_f1"]["score"] == pytest.approx(200 / 3)
+    assert "<td>b</td><td>(none)</td>" in (tmp_path / "r.html").read_text()
+
+
+@pytest.mark.parametrize("is_trained", [False, True])
+def test_inspect_counts_the_rows_that_training_cuts(run, train_flags, backbone, tmp_path, is_trained):
+    flags = ["--question", "{subject} {object}" + " at" * 20, "--max_length", 64] if is_trained else []
+    run(*train_flags, "--max_steps", 1, *flags)
+    rows = [record("Ann Acme" + " at" * count, guid=str(count)) for count in range(140)]
+    tokenizer = load_model(str(tmp_path / "model"))[1]
+    kept = [len(ids) for ids in tokenizer(rows)["input_ids"]]
+    cut = kept.count(tokenizer.model_max_length) - 1  # one fits exactly
+    sections = inspect(rows, backbones=[str(tmp_path / "model" if is_trained else backbone())])
+    assert cut > 20 and sections[-1].note.startswith(f"{cut} rows have over {tokenizer.model_max_length} tokens")
+
+
 @pytest.fixture
 def inspected(run, gold, backbone, tmp_path):
     rows = [
@@ -155,6 +211,7 @@ def test_the_inspection_page(inspected, tmp_path, page):
     page.goto((tmp_path / "data.html").as_uri())
     expect(page.locator("svg")).to_have_count(2)
     expect(page.locator("#section-1 td").nth(3)).to_have_text(MARKUP)
+    assert str(tmp_path.parent) not in page.content()
 
 
 @contextmanager
@@ -203,3 +260,7 @@ def test_the_demo_draws_a_graph(extractor, page):
         expect(page.locator(".graph").first.locator(".arc")).to_have_text(["subject", "target"])
         expect(page.locator(".arc").first).to_have_css("border-top", "1px solid rgb(37, 99, 235)")
         assert "${document.title='run'} {{x}}" in "".join(page.locator(".piece").all_text_contents())
+        page.get_by_role("textbox").fill("El hígado no causa gripe.")
+        page.get_by_role("button", name="Extract").click()
+        expect(page.locator(".triples tr").last).to_contain_text("negated")
+        expect(page.locator(".arc").last).to_contain_text("(negated)")

@@ -16,7 +16,7 @@ from ..schema import Kind, Relation, Row, own_columns, travelling_columns, with_
 _ROLES = ("subject", "object")
 _DETAILS = ("type", "spans", "attributes", "score")
 _TRIPLE = ("document", "subject", "label", "object", "score", "assertion")
-_TRIPLE_COLUMNS = (*_TRIPLE, *(f"{role}_{detail}" for role in _ROLES for detail in _DETAILS))
+TRIPLE_COLUMNS = (*_TRIPLE, *(f"{role}_{detail}" for role in _ROLES for detail in _DETAILS))
 _OWN_HEADERS = [("id", "pred_label"), ("guid", "pred_label"), ("id", "text"), ("guid", "label", "subject"), _TRIPLE[:3]]
 
 
@@ -27,12 +27,12 @@ def is_own_header(header: tuple[Any, ...]) -> bool:
 def table_rows(rows: Iterable[Row], kind: Kind, label_order: Sequence[str] | None) -> Iterator[Row]:
     """A row for each record, prediction or text, and for each relation of a document."""
     if kind == "documents":
-        yield dict.fromkeys(_TRIPLE_COLUMNS)  # a header, even if no relation follows
-        rows = (triple for document in rows for triple in _triples(document))
+        yield dict.fromkeys(TRIPLE_COLUMNS)  # a header, even if no relation follows
+        rows = (triple for document in rows for triple in triples(document))
     elif kind == "predictions":
         rows = (_answer(row, label_order) for row in rows)
     elif kind == "records":
-        rows = map(_flat_record, rows)
+        rows = map(flat_record, rows)
     for row in rows:
         yield {name: _cell(value) for name, value in row.items()}
 
@@ -41,7 +41,7 @@ def _cell(value: object) -> object:
     return json.dumps(value, ensure_ascii=False) if isinstance(value, list | dict) else value
 
 
-def _flat_record(record: Row) -> Row:
+def flat_record(record: Row) -> Row:
     rest = dict(record)
     entities = {role: dict(rest.pop(f"{role}_entity")) for role in _ROLES}
     row = {name: rest.pop(name) for name in ("guid", "label")}
@@ -66,7 +66,7 @@ def _answer(prediction: Row, order: Sequence[str] | None) -> Row:
     return with_columns(row, rest)
 
 
-def _triples(document: Row) -> Iterator[Row]:
+def triples(document: Row) -> Iterator[Row]:
     relations, others = document.get("relations", []), travelling_columns(document)
     sentences = split_document({"text": document["text"]}) if relations else []
     for relation in relations:
@@ -75,7 +75,7 @@ def _triples(document: Row) -> Iterator[Row]:
         for role, entity in ends.items():
             row |= {role: entity["text"], f"{role}_type": entity["type"], f"{role}_score": entity.get("score")}
             row[f"{role}_spans"] = ";".join(f"{start} {end}" for start, end in entity["spans"])
-            row[f"{role}_attributes"] = " ".join(entity["attributes"])
+            row[f"{role}_attributes"] = " ".join(entity.get("attributes", ()))
             row |= {f"{role}_concept": entity["concept"]} if "concept" in entity else {}
         row |= _evidence(document["text"], sentences, ends)
         yield with_columns(with_columns(row, own_columns(relation, Relation)), others)

@@ -2,14 +2,53 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
-from data_scripts import Record
+from data_scripts import InputError, Record, stream
+from data_scripts.output import check_output
 
-from .page import Section, Table, percent
+from ..progress import progress
+from .page import Section, Table, percent, public_names, write_page
 
 SHOWN = 10
 _GROUPS_SHOWN = 50
+
+
+def inspect(
+    data: Any,
+    other: Any = None,
+    *,
+    backbones: Sequence[str] = (),
+    max_length: int | None = None,
+    marker_style: str | None = None,
+    pair_prefix: str | None = None,
+    output_file: str | Path | None = None,
+    **options: Any,
+) -> list[Section]:
+    """The tables of `klue-re inspect`, whose flags these are. `data` and `other` are whatever `read` takes."""
+    marking = {name: one for name, one in {"marker_style": marker_style, "pair_prefix": pair_prefix}.items() if one}
+    if (marking or max_length) and not backbones:
+        raise InputError("lengths are in tokens, so they need a backbone: add --model_name_or_path")
+    sources = [stream(source, **options) for source in (data, other) if source is not None]
+    if output_file:
+        from . import plots
+
+        check_output(Path(output_file), [source.path for source in sources], [".html"])
+    names = public_names([source.name for source in sources])
+    records, *others = (list(progress(source.records(), "reading")) for source in sources)
+    sections = [labels := _labels_section(records), *_data_sections(records)]
+    sections += [_overlap_section(records, rows, names[1]) for rows in others]
+    if backbones:
+        from .lengths import length_sections  # it loads torch
+
+        sections += length_sections(records, backbones, marking, max_length, plotted=bool(output_file))
+    else:
+        labels.note += " For token lengths and unknown tokens, add --model_name_or_path."
+    if output_file:
+        labels.pictures = [plots.bars(label_counts(records), "Rows")]
+        write_page(Path(output_file), "What the data holds", names[0], sections)
+    return sections
 
 
 def label_of(record: Record) -> str:
@@ -20,14 +59,14 @@ def label_counts(records: Iterable[Record]) -> dict[str, int]:
     return dict(Counter(map(label_of, records)).most_common())
 
 
-def labels_section(records: Sequence[Record]) -> Section:
+def _labels_section(records: Sequence[Record]) -> Section:
     counts, sentences = label_counts(records), len({record["sentence"] for record in records})
     rows = [[label, count, percent(count, len(records))] for label, count in counts.items()]
     note = f"{len(records):,} rows in {sentences:,} different sentences, with {len(counts):,} labels."
     return Section("Labels", note, Table(["Label", "Rows", "Share"], rows))
 
 
-def data_sections(records: Sequence[Record]) -> Iterator[Section]:
+def _data_sections(records: Sequence[Record]) -> Iterator[Section]:
     by_types = _grouped(records, lambda record: (record["subject_entity"]["type"], record["object_entity"]["type"]))
     if set(by_types) != {(None, None)}:
         rows = []
@@ -48,7 +87,7 @@ def data_sections(records: Sequence[Record]) -> Iterator[Section]:
     yield Section("Conflicting labels", note, _listing(conflicts))
 
 
-def overlap_section(records: Sequence[Record], others: Sequence[Record], other_name: str) -> Section:
+def _overlap_section(records: Sequence[Record], others: Sequence[Record], other_name: str) -> Section:
     pairs, sentences, labels = _grouped(records, _pair), {one["sentence"] for one in records}, label_counts(records)
     words = set(map(_words, records))
     shared = [(other, pairs[_pair(other)]) for other in others if _pair(other) in pairs]

@@ -1,22 +1,22 @@
 """How long rows are, as each backbone would see them."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import islice
-from typing import Any, NamedTuple
+from itertools import batched
+from typing import NamedTuple
 
 import numpy as np
-from transformers import AutoConfig, AutoTokenizer
+import torch
+from transformers import AutoModel
 
 from data_scripts import InputError, Record
 from data_scripts.errors import as_input_error
-from modeling_klue_re import EnsembleConfig, RelationConfig, RelationTokenizer
+from modeling_klue_re import BaseConfig, EnsembleConfig, RelationTokenizer
 from modeling_klue_re.batching import WINDOW
 
-from ..loading import plain_errors
+from ..loading import load_config_and_tokenizer, longest_input
 from ..progress import progress
 from .inspection import SHOWN, label_counts, label_of, shortened
-from .page import Figure, Section, Table, percent
+from .page import Figure, Section, Table, percent, public_names
 
 _USUAL_LIMITS = (64, 128, 256, 512)
 _UNLIMITED = 10**9
@@ -31,39 +31,48 @@ class Tokens(NamedTuple):
     limit: int
 
 
+def length_sections(
+    records: Sequence[Record],
+    backbones: Sequence[str],
+    marking: Mapping[str, str],
+    max_length: int | None,
+    *,
+    plotted: bool,
+) -> Iterator[Section]:
+    counted = [count_tokens(name, records, marking, max_length) for name in backbones]
+    named = list(zip(public_names(backbones), counted, strict=True))
+    yield _backbones_section(named)
+    for name, tokens in named:
+        yield _by_label(name, records, tokens, plotted=plotted)
+        yield _cut_rows(name, records, tokens)
+
+
 def count_tokens(name: str, records: Sequence[Record], marking: Mapping[str, str], max_length: int | None) -> Tokens:
-    """A trained model brings its own markers and limit, unless they are given."""
-    with plain_errors(name):
-        config = AutoConfig.from_pretrained(name, trust_remote_code=False)
-        if isinstance(config, EnsembleConfig):
-            raise InputError("it is an ensemble: name one of its members")
-        loader: Any = RelationTokenizer if isinstance(config, RelationConfig) else AutoTokenizer
-        backbone = loader.from_pretrained(name, trust_remote_code=False)
-    own = {
-        key: getattr(backbone, key) for key in ("marker_style", "pair_prefix", "type_words") if hasattr(backbone, key)
-    }
+    """As training would. A trained model brings its own markers and limit, unless they are given."""
+    config, backbone = load_config_and_tokenizer(name)
+    if isinstance(config, EnsembleConfig):
+        raise InputError(f"{name} is an ensemble: name one of its members")
+    if isinstance(config, BaseConfig):
+        config, max_length = config.encoder_config, max_length or backbone.model_max_length
+    if isinstance(backbone, RelationTokenizer):
+        same_style = marking.get("marker_style") in (None, backbone.marker_style)
+        inherited = ("marker_style", "pair_prefix", *(("type_words", "question") if same_style else ()))
+        marking = {key: marking.get(key) or getattr(backbone, key) for key in inherited}
     types = {entity["type"] for record in records for entity in (record["subject_entity"], record["object_entity"])}
-    with as_input_error():
-        tokenizer = RelationTokenizer.from_backbone(
-            backbone, max_length=_UNLIMITED, entity_types=[] if None in types else types, **{**own, **marking}
-        )
-    counts, unread = [], iter(progress(records, f"tokenizing for {name}"))
-    while window := list(islice(unread, WINDOW)):
-        encoded, unknown = tokenizer(window), tokenizer.unk_token_id
+    with as_input_error(name), torch.device("meta"):
+        limit = longest_input(AutoModel.from_config(config, trust_remote_code=False), max_length)
+        known = [] if None in types else types
+        tokenizer = RelationTokenizer.from_backbone(backbone, max_length=_UNLIMITED, entity_types=known, **marking)
+    counts, unknown = [], tokenizer.unk_token_id
+    for window in batched(progress(records, f"tokenizing for {name}"), WINDOW, strict=False):
+        encoded = tokenizer(list(window))
         for ids, positions in zip(encoded["input_ids"], encoded["entity_positions"], strict=True):
             counts.append((len(ids), ids.count(unknown), any(unknown in ids[start:end] for _, start, end in positions)))
     lengths, unknowns, in_entity = np.array(counts).T
-    return Tokens(lengths, unknowns, in_entity, max_length or min(backbone.model_max_length, _USUAL_LIMITS[-1]))
+    return Tokens(lengths, unknowns, in_entity, limit)
 
 
-def by_label(records: Sequence[Record], lengths: np.ndarray) -> dict[str, np.ndarray]:
-    rows = defaultdict(list)
-    for row, record in enumerate(records):
-        rows[label_of(record)].append(row)
-    return {label: lengths[rows[label]] for label in label_counts(records)}
-
-
-def backbones_section(backbones: Mapping[str, Tokens]) -> Section:
+def _backbones_section(backbones: Sequence[tuple[str, Tokens]]) -> Section:
     rows = [
         [
             name,
@@ -72,24 +81,33 @@ def backbones_section(backbones: Mapping[str, Tokens]) -> Section:
             *(percent(int(np.count_nonzero(column)), len(column)) for column in (one.unknown, one.unknown_in_entity)),
             *(int((one.lengths > limit).sum()) for limit in _USUAL_LIMITS),
         ]
-        for name, one in backbones.items()
+        for name, one in backbones
     ]
     header = ["Backbone", "Median", "95%", "Longest", "Unknown tokens", "Rows with one", "In an entity"]
     note = "Lengths are in tokens, with the markers. The last columns count the rows that each limit would cut."
     return Section("Backbones", note, Table([*header, *(f"Over {limit}" for limit in _USUAL_LIMITS)], rows))
 
 
-def length_sections(name: str, records: Sequence[Record], tokens: Tokens) -> Iterator[Section]:
-    groups = by_label(records, tokens.lengths).items()
-    rows = [[label, *_spread(lengths), int((lengths > tokens.limit).sum())] for label, lengths in groups]
-    yield Section(f"Tokens by label: {name}", table=Table(["Label", "Median", "95%", "Longest", "Cut"], rows))
+def _by_label(name: str, records: Sequence[Record], tokens: Tokens, *, plotted: bool) -> Section:
+    labels = np.array(list(map(label_of, records)), object)
+    groups = {label: tokens.lengths[labels == label] for label in label_counts(records)}
+    rows = [[label, *_spread(lengths), int((lengths > tokens.limit).sum())] for label, lengths in groups.items()]
+    section = Section(f"Tokens by label: {name}", table=Table(["Label", "Median", "95%", "Longest", "Cut"], rows))
+    if plotted:
+        from .plots import boxes
+
+        section.pictures = [boxes(groups, "Tokens", tokens.limit)]
+    return section
+
+
+def _cut_rows(name: str, records: Sequence[Record], tokens: Tokens) -> Section:
     cut = [row for row in np.argsort(-tokens.lengths, kind="stable") if tokens.lengths[row] > tokens.limit]
     rows = [
         [records[row]["guid"], int(tokens.lengths[row]), label_of(records[row]), shortened(records[row]["sentence"])]
         for row in cut[:SHOWN]
     ]
     note = f"{len(cut):,} rows have over {tokens.limit} tokens, and would be cut around their entities."
-    yield Section(f"Rows that are cut: {name}", note, Table(["Id", "Tokens", "Label", "Sentence"], rows))
+    return Section(f"Rows that are cut: {name}", note, Table(["Id", "Tokens", "Label", "Sentence"], rows))
 
 
 def _spread(lengths: np.ndarray) -> list[int]:

@@ -1,12 +1,13 @@
 """Rows that show as drawings in a notebook, and become a DataFrame."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
+
+from data_scripts.rows.tables import TRIPLE_COLUMNS, flat_record, triples
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-_ROLES = ("subject", "object")
 _ROWS_SHOWN = 10
 _SENTENCES_SHOWN = 20
 
@@ -42,22 +43,15 @@ def to_dataframe(rows: Iterable[Mapping[str, Any]] | Mapping[str, Any]) -> DataF
     """A line for each record or prediction, and for each relation of a document."""
     from pandas import DataFrame
 
-    lines = [line for row in ([rows] if isinstance(rows, Mapping) else rows) for line in _lines(row)]
-    return DataFrame(lines, columns=None if lines else ["document", "subject", "label", "object", "score", "assertion"])
-
-
-def _lines(row: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
-    others = {name: value for name, value in row.items() if name not in ("id", "text", "entities", "relations")}
-    if "entities" not in row:
-        ends = {role: row[f"{role}_entity"] for role in _ROLES if f"{role}_entity" in row}
-        line = {name: value for name, value in row.items() if name.removesuffix("_entity") not in ends}
-        words = {role: one["word"] for role, one in ends.items()}
-        yield line | words | {f"{role}_type": one["type"] for role, one in ends.items()}
-    for relation in row.get("relations", []):
-        subject, object_ = (row["entities"][relation[role]] for role in _ROLES)
-        line = {"document": row.get("id"), "subject": subject["text"], "label": relation["label"]}
-        line |= {"object": object_["text"], "score": relation.get("score"), "assertion": relation.get("assertion")}
-        yield line | {"subject_type": subject["type"], "object_type": object_["type"]} | others
+    lines: list[Any] = []
+    columns: dict[str, None] = {}
+    for row in [rows] if isinstance(rows, Mapping) else rows:
+        if "entities" in row:
+            lines += triples({"id": None, **row})
+            columns = dict.fromkeys(TRIPLE_COLUMNS)
+        else:
+            lines.append(flat_record({"guid": None, "label": None, **row}) if "subject_entity" in row else row)
+    return DataFrame(lines, columns=list(columns | {name: None for line in lines for name in line}))
 
 
 def _html(rows: Sequence[Any]) -> str:

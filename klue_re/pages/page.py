@@ -1,5 +1,7 @@
 """A page as a list of sections, written as one self-contained HTML file or printed as tables."""
 
+import os
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -24,7 +26,7 @@ _TEMPLATES = Environment(
 )
 UNCHECKED = "not checked"
 _TEMPLATES.filters["assertion"] = lambda item: item.get("assertion", "") or UNCHECKED * ("assertion" in item)
-_TEMPLATES.filters["score"] = lambda item: f"{item['score']:.3f}" if isinstance(item.get("score"), float) else ""
+_TEMPLATES.filters["score"] = lambda item: f"{item['score']:.3f}" if isinstance(item.get("score"), int | float) else ""
 
 
 @dataclass
@@ -55,6 +57,14 @@ class Section:
     note: str = ""
     table: Table | None = None
     pictures: Sequence[Markup] = field(default_factory=list)
+
+
+def public_names(names: Sequence[str]) -> list[str]:
+    """A page may be passed on, so it shows no more of a local path than tells it from the others."""
+    paths = {name: Path(os.path.abspath(name)) for name in names if Path(name).exists()}  # noqa: PTH100  # a link keeps its name
+    sharers = Counter(path.name for path in set(paths.values()))
+    short = {name: "/".join(path.parts[-2:]) if sharers[path.name] > 1 else path.name for name, path in paths.items()}
+    return [short.get(name, name) for name in names]
 
 
 def render(template: str, **values: Any) -> Markup:

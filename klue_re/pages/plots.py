@@ -7,11 +7,17 @@ from contextlib import contextmanager
 from typing import Any
 from unicodedata import east_asian_width
 
-import matplotlib
 import numpy as np
 from markupsafe import Markup
-from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
+
+from data_scripts import InputError
+
+try:
+    import matplotlib
+    from matplotlib.figure import Figure
+except ImportError:
+    raise InputError("a page needs matplotlib: pip install 'klue-re[report]'") from None
 
 _BLUE, _GREY = "#2563eb", "#9ca3af"
 _LONGEST_NAME = 36

@@ -8,7 +8,6 @@ import numpy as np
 from data_scripts import InputError
 
 from ..progress import progress
-from .page import Figure, Section, Table
 
 ROUNDS = 1000
 # Resampling fewer shows too little of the noise to rule it out.
@@ -43,21 +42,3 @@ def bootstrap(measures: Sequence[Measure], sentences: int) -> dict[str, Any]:
         return first | {"second": summary(lambda scores: scores[1][name]), "difference": difference}
 
     return {name: results(name) for name in names}
-
-
-def headline(results: Mapping[str, Any], titles: Mapping[str, str], files: Sequence[str], digits: int) -> Section:
-    def cells(one: Mapping[str, Any], sign: str = "") -> list[Figure]:
-        score, low, high = (f"{value:{sign}.{digits}f}" for value in (one["score"], *one["interval"]))
-        return [Figure(score), Figure(f"{low} to {high}")]
-
-    header = ["Measure", "Score", "95% interval"]
-    rows: list[list[object]] = [[titles[name], *cells(one)] for name, one in results.items()]
-    note = f"Intervals come from {ROUNDS:,} resamplings of the sentences. They leave out the luck of training."
-    if len(files) > 1:
-        header = ["Measure", "First", "95% interval", "Second", "95% interval", "Difference", "95% interval", "Verdict"]
-        note = f"The first is {files[0]}, which the sections below describe, and the second is {files[1]}. {note}"
-        for row, one in zip(rows, results.values(), strict=True):
-            better = "second" if one["difference"]["score"] > 0 else "first"
-            verdict = f"the {better} is better" if one["difference"]["exceeds_noise"] else "within noise"
-            row += [*cells(one["second"]), *cells(one["difference"], "+"), verdict]
-    return Section("Scores", note, Table(header, rows))

@@ -1,0 +1,142 @@
+"""The report on predictions, of records and of documents alike."""
+
+import logging
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from data_scripts import InputError, stream
+from data_scripts.metrics.records import Ranking
+from data_scripts.metrics.strict import rates
+from data_scripts.output import check_output
+from data_scripts.scoring import open_predicted
+
+from . import plots
+from .document_findings import document_findings
+from .findings import SCORE_TITLES, Findings, Outcome
+from .page import Figure, Section, Table, public_names, write_page
+from .record_findings import record_findings
+from .uncertainty import ROUNDS
+
+logger = logging.getLogger(__name__)
+
+_MOST_PLOTTED = 40
+_BINS = 10
+
+
+def report(
+    gold: Any,
+    predicted: Any,
+    second: Any = None,
+    *,
+    output_file: str | Path = "report.html",
+    scenario: int | None = None,
+    **options: Any,
+) -> dict[str, Any]:
+    """Write one page on how predictions compare with gold, and return its headline scores with their intervals.
+
+    It takes what `score` does. With `second` predictions, it also tells whether the two differ by more than noise.
+    """
+    gold = stream(gold, **options)
+    systems = [open_predicted(gold, one, scenario) for one in ([predicted] if second is None else [predicted, second])]
+    check_output(Path(output_file), [data.path for data in (gold, *systems)], [".html"])
+    if len(kinds := {system.kind == "documents" for system in systems}) > 1:
+        raise InputError(f"{systems[0]} and {systems[1]} cannot be compared: only one of them holds documents")
+    findings = document_findings(gold, systems, scenario) if kinds.pop() else record_findings(gold, systems)
+
+    gold_name, *names = public_names([data.name for data in (gold, *systems)])
+    sections = [_headline(findings, names)]
+    for kind, outcomes in findings.outcomes.items():
+        sections += _details(kind, outcomes, findings) if outcomes else ()
+    subtitle = f"{' and '.join(names)}, against {gold_name}"
+    write_page(Path(output_file), "How the predictions did", subtitle, [*sections, *findings.sections])
+    logger.info(f"Wrote {output_file}.")
+    return {"given_entities": True, **findings.scores} if findings.given_entities else dict(findings.scores)
+
+
+def _figure(value: float, scale: int, sign: str = "") -> Figure:
+    return Figure(f"{value:{sign}.{1 if scale > 1 else 3}f}")
+
+
+def _headline(findings: Findings, names: Sequence[str]) -> Section:
+    def cells(one: Mapping[str, Any], sign: str = "") -> list[Figure]:
+        score, low, high = (_figure(value, findings.scale, sign) for value in (one["score"], *one["interval"]))
+        return [score, Figure(f"{low} to {high}")]
+
+    titles, header = {**SCORE_TITLES, **findings.titles}, ["Measure", "Score", "95% interval"]
+    rows: list[list[object]] = [[titles[name], *cells(one)] for name, one in findings.scores.items()]
+    note = f"Intervals come from {ROUNDS:,} resamplings of the sentences. They leave out the luck of training."
+    if findings.given_entities:
+        note = f"The model was given the entities, so these scores are higher than it gets on raw text. {note}"
+    if len(names) > 1:
+        header = ["Measure", "First", "95% interval", "Second", "95% interval", "Difference", "95% interval", "Verdict"]
+        note = f"The first is {names[0]}, which the sections below describe, and the second is {names[1]}. {note}"
+        for row, one in zip(rows, findings.scores.values(), strict=True):
+            better = "second" if one["difference"]["score"] > 0 else "first"
+            verdict = f"the {better} is better" if one["difference"]["exceeds_noise"] else "within noise"
+            row += [*cells(one["second"]), *cells(one["difference"], "+"), verdict]
+    return Section("Scores", note, Table(header, rows))
+
+
+def _details(kind: str, outcomes: Sequence[Outcome], findings: Findings) -> Iterator[Section]:
+    gold = Counter(one.gold for one in outcomes if one.gold)
+    predicted = Counter(one.predicted for one in outcomes if one.predicted)
+    correct = Counter(one.gold for one in outcomes if one.gold == one.predicted)
+    names, rows = sorted(gold + predicted, key=lambda name: (-gold[name], name)), []
+    for name in names:
+        scores = rates(correct[name], predicted[name], gold[name]).values()
+        rows.append(
+            [name, gold[name], predicted[name], *(_figure(findings.scale * one, findings.scale) for one in scores)]
+        )
+    yield Section(kind.capitalize(), table=Table(["Label", "Gold", "Predicted", "Precision", "Recall", "F1"], rows))
+    note = "Gold and predicted meet where they are in the same place. Each row is shaded by its own total."
+    yield Section(f"Confusion of {kind}", note, pictures=[_confusion(outcomes)])
+
+    if scored := [one for one in outcomes if one.score is not None]:
+        rankings, curves = findings.rankings or _rankings(scored), {}
+        for name in [name for name in names if name in rankings][:_MOST_PLOTTED]:
+            found, precision = rankings[name].curve()
+            curves[name] = found / gold[name], precision
+        note = "As the threshold falls." + " A curve ends at the model's own, below which the file holds nothing." * (
+            not findings.rankings
+        )
+        if curves:
+            yield Section(f"Precision and recall of {kind}", note, pictures=[plots.precision_recall(curves)])
+        yield _calibration(f"Calibration of {kind}", *_right_and_scores(scored))
+
+
+def _confusion(outcomes: Sequence[Outcome]) -> Any:
+    pairs = Counter((one.gold or "(none)", one.predicted or "(none)") for one in outcomes)
+    totals = Counter(name for pair in sorted(pairs.elements()) for name in pair)
+    names = [name for name, _ in totals.most_common()]
+    names = names if len(names) <= _MOST_PLOTTED else [*names[: _MOST_PLOTTED - 1], "(all others)"]
+    index, counts = {name: at for at, name in enumerate(names)}, np.zeros((len(names), len(names)), int)
+    for (gold, predicted), count in pairs.items():
+        counts[index.get(gold, -1), index.get(predicted, -1)] += count
+    return plots.confusion(counts, names)
+
+
+def _right_and_scores(outcomes: Sequence[Outcome]) -> tuple[np.ndarray, np.ndarray]:
+    return np.array([one.gold == one.predicted for one in outcomes]), np.array([one.score for one in outcomes], float)
+
+
+def _rankings(outcomes: Sequence[Outcome]) -> dict[Any, Ranking]:
+    by_name = defaultdict(list)
+    for one in outcomes:
+        by_name[one.predicted].append(one)
+    sides = {name: _right_and_scores(own) for name, own in by_name.items()}
+    return {name: Ranking(right, scores) for name, (right, scores) in sides.items() if right.any()}
+
+
+def _calibration(title: str, right: np.ndarray, scores: np.ndarray) -> Section:
+    bins = (scores * _BINS).astype(int).clip(0, _BINS - 1)
+    counts = np.bincount(bins)
+    confidence, accuracy = (np.bincount(bins, values)[counts > 0] / counts[counts > 0] for values in (scores, right))
+    gap = np.average(abs(confidence - accuracy), weights=counts[counts > 0])
+    note = (
+        f"Points below the diagonal are overconfident. The expected calibration error is {gap:.3f}, over {_BINS} bins."
+    )
+    return Section(title, note, pictures=[plots.reliability(confidence, accuracy, counts[counts > 0].tolist())])
