@@ -1,5 +1,6 @@
 """Scores predictions of either kind."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -32,14 +33,15 @@ def score(gold: Any, predicted: Any, scenario: int | None = None, **options: Any
 
 def open_predicted(gold: Data, source: Any, scenario: int | None = None) -> Data:
     """With the gold's options, less the names of columns that only the gold has."""
-    options = replace(gold.options, columns={})
-    predicted = source if isinstance(source, Data) else stream(source, **vars(options))
-    if not isinstance(source, Data) and (
-        shared := {a: b for a, b in gold.options.columns.items() if b in predicted.first_row}
-    ):
-        predicted = Data(source, replace(options, columns=shared))
+    source = list(source) if isinstance(source, Iterator) else source
+    predicted = stream(source, **vars(replace(gold.options, columns={})))
+    shared = {field: column for field, column in gold.options.columns.items() if column in predicted.first_row}
+    if shared and predicted is not source:
+        predicted = Data(source, replace(gold.options, columns=shared))
     if predicted.kind != "documents" and scenario:
         raise InputError(f"--scenario is for documents, and {predicted} holds none")
-    if predicted.kind != "documents" and gold.kind == "documents" and predicted.kind != "predictions":
+    if gold.kind == "documents" and predicted.kind in ("records", "texts"):
         raise InputError(f"{predicted} holds no documents. To score records, convert the gold with --to records")
+    if gold.kind == "records" and predicted.kind == "documents" and not predicted.is_empty:
+        raise InputError(f"the predictions are documents, but the gold is records: {gold}")
     return predicted

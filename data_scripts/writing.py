@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from shutil import copyfileobj
 from tempfile import TemporaryFile
-from typing import IO, Any
+from typing import IO, Any, Literal
 
 from .errors import InputError
 from .formats import Target, format_for
@@ -16,7 +16,6 @@ from .read_options import ReadOptions
 from .reading import Data
 from .rows.pairs import as_document
 from .rows.tables import table_rows
-from .schema import Kind
 
 
 class Output:
@@ -67,7 +66,9 @@ class Output:
         unwritten = {document["id"] for document in self.format.unwritten(documents, self.place)}
         return {document["id"] for document in documents} - unwritten
 
-    def write(self, rows: Any, *, to: Kind | None = None, watch: Callable[[Any], Iterable[Any]] = iter) -> None:
+    def write(
+        self, rows: Any, *, to: Literal["records"] | None = None, watch: Callable[[Any], Iterable[Any]] = iter
+    ) -> None:
         """Check and write rows, one at a time. A file appears whole or not at all.
 
         Args:
@@ -87,7 +88,9 @@ class Output:
         else:
             self.format.write(fitting, self.place)
 
-    def _fitting(self, data: Data, to: Kind | None) -> Iterable[Any]:
+    def _fitting(self, data: Data, to: Literal["records"] | None) -> Iterable[Any]:
+        if to not in (None, "records"):
+            raise InputError(f"rows can be turned into records, not into {to!r}")
         if data.is_empty and not data.path:
             return []
         holds, kind = self.format.holds, to or data.kind
@@ -97,7 +100,8 @@ class Output:
         if kind in ("records", "documents") or "subject_entity" in data.first_row:
             if "records" in holds:
                 return data.records()
-            return (as_document(record, self.options.negative_label) for record in data.records())
+            given = {"given_entities": True} if kind == "predictions" else {}
+            return (as_document(record, self.options.negative_label) | given for record in data.records())
         advice = ": add --with_input" if data.kind == "predictions" else ""
         raise InputError(f"{self.format.name} holds {' and '.join(holds)}, not {data.kind}{advice}")
 
@@ -107,7 +111,7 @@ def write(
     path: str | os.PathLike[str] | IO[str],
     format: str | None = None,
     *,
-    to: Kind | None = None,
+    to: Literal["records"] | None = None,
     **options: Any,
 ) -> None:
     """Write records, documents or predictions.

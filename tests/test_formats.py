@@ -227,8 +227,8 @@ def test_the_negative_label_is_never_a_triple(tmp_path, label, options):
     assert label not in (tmp_path / "a.csv").read_text()
 
 
-@pytest.mark.parametrize("line", ["A1\tNegated R1", "A1\tAssertion R1 negated"])
-def test_an_annotators_attribute_on_a_relation_is_its_assertion(tmp_path, line):
+@pytest.mark.parametrize("line", ["A1\tNegated R1", "A1\tAssertion R1 negated", "#1  Assertion R1    Negated  "])
+def test_an_attribute_or_a_note_on_a_relation_is_its_assertion(tmp_path, line):
     [document] = read(write_brat(tmp_path / "d", TEXT, f"{THREE}R1\tr Arg1:T1 Arg2:T2\n{line}\n"))
     assert document["relations"][0]["assertion"] == "negated"
 

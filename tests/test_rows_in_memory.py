@@ -48,6 +48,11 @@ def test_a_frame_with_gaps_and_other_names():
     assert [row["label"] for row in read(frame, columns={"sentence": "문장"})] == ["a", None]
 
 
+def test_a_mails_subject_is_no_entity_and_any_own_value_can_be_written(tmp_path):
+    write([{"text": "Hi", "subject": "cut \ud83d", "ratio": float("inf")}], tmp_path / "a.jsonl")
+    assert read(tmp_path / "a.jsonl") == [{"id": "0", "text": "Hi", "subject": "cut \ufffd", "ratio": "inf"}]
+
+
 def test_class_labels_are_read_as_their_names():
     assert read(datasets.Dataset.from_list(RECORDS).class_encode_column("label")) == RECORDS
 
@@ -94,6 +99,14 @@ def test_abstaining_costs_recall_but_no_precision(tmp_path, negative, ending):
     scores = score(RECORDS, tmp_path / f"p{ending}", negative_label=negative, label_order=["a", "b"])
     assert (scores["by_label"]["a"]["precision"], scores["by_label"]["a"]["recall"]) == (100, 50)
     assert scores["micro_f1"] == pytest.approx(200 / 3 if negative else 50)
+
+
+def test_predictions_with_their_input_can_be_written_as_other_tools_read_them(tmp_path):
+    rows = [prediction_row(RECORDS[0], [0.8, 0.2], ["a", "b"], with_input=True)]
+    write(rows, tmp_path / "p.ann")
+    assert read(tmp_path / "p.ann")[0]["given_entities"]
+    write(rows, tmp_path / "q.txt", "opennre")
+    assert score(RECORDS[:1], tmp_path / "q.txt", negative_label="b")["micro_f1"] == 100
 
 
 def test_the_users_own_score_travels_but_an_earlier_prediction_is_replaced():

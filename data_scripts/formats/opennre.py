@@ -25,7 +25,7 @@ class OpenNre(Format):
 
 
 def _record(row: Row) -> Row:
-    row = dict(row)
+    row = {"label" if name == "relation" and "label" not in row else name: value for name, value in row.items()}
     tokens = None if row.get("text") else row.pop("token")
     text = row["text"] = " ".join(tokens) if tokens else row["text"]
     for key, role in _ROLES.items():

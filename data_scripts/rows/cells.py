@@ -7,6 +7,7 @@ import unicodedata
 import warnings
 from collections.abc import Mapping
 from itertools import batched
+from math import isfinite
 from typing import Any
 
 from modeling_klue_re.schema import ASSERTIONS
@@ -75,8 +76,10 @@ def is_true(value: object) -> bool:
 
 def plain(value: Any) -> Any:
     """As JSON can hold it, whichever library's value it was."""
-    if value is None or type(value) in (str, int, bool):
+    if value is None or type(value) in (int, bool):
         return value
+    if isinstance(value, str):
+        return _SURROGATE.sub("\ufffd", str(value))
     if isinstance(value, Mapping):
         return {str(name): plain(item) for name, item in value.items()}
     if isinstance(value, list | tuple):
@@ -85,7 +88,7 @@ def plain(value: Any) -> Any:
         return plain(value.tolist())
     if (value != value) is not False:  # NaN, and pandas's NA
         return None
-    return value if isinstance(value, float) else str(value)
+    return value if isinstance(value, float) and isfinite(value) else str(value)
 
 
 def parse_entity(cell: str) -> Any:

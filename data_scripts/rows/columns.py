@@ -28,7 +28,7 @@ RECORD_FIELDS: dict[str, Sequence[str]] = {
     "augmented_from": ("augmented_from",),
     **{f"{role}_entity": names for role, names in _ROLES.items()},
     **{
-        f"{role}_{key}": [f"{name}_{ending}" for name in names for ending in endings]
+        f"{role}_{key}": [f"{name}_{ending}" for name in (role, *names) for ending in endings]
         for role, names in _ROLES.items()
         for key, endings in ENTITY_KEYS.items()
     },
@@ -120,11 +120,10 @@ class Columns:
     def _advice(self, field: str, header: tuple[Any, ...]) -> str:
         if "sentence" not in self._names:
             return ""
-        name = self._usual[field][0]
         if not self.find(header) and any(len(str(cell).split()) > 2 or len(str(cell)) > 20 for cell in header):
             example = "sentence=2 subject=3 object=4 label=5" if "label" in self._names else "text=2 id=1"
             return f". The header seems to be missing: add one, or number the columns from 1, as in --columns {example}"
-        return f". Name yours with --columns {name}=NAME, or with --columns {name}=NUMBER if the header is missing"
+        return f". Name yours with --columns {self._usual[field][0]}=NAME, or number them if there is no header"
 
 
 def any_columns(renamed: Mapping[str, str]) -> Columns:
@@ -136,6 +135,8 @@ def kind_of(row: Mapping[str, Any], renamed: Mapping[str, str]) -> Kind:
     positions = any_columns(renamed).find(tuple(row))
     found = positions.keys()
     roles = {field.partition("_")[0] for field in (*found, *renamed)} & _ROLES.keys()
+    if roles == {"subject"} and "subject" in map(_fold, row) and "subject" not in renamed:
+        roles = set()  # as a mail has one
     if "entities" in found and ("relations" in found or len(roles) < 2):
         return "documents" if list(row.values())[positions["entities"]] is not None else "texts"
     if "probs" in found or (

@@ -58,12 +58,12 @@ def checked_prediction(row: Mapping[str, Any], order: Sequence[str] | None) -> R
         probs = dict(zip(order, probs, strict=True))
     cell, abstained = row["predicted" if "predicted" in row else "label"], is_true(row.get("abstained"))
     label = as_name(cell) if isinstance(probs, dict) and as_name(cell) in probs else name_label(cell, order)
-    if (guid := as_name(row["guid"])) is None or (label is None and not (abstained or probs)):
+    if (guid := as_name(row["guid"])) is None or (label is None and not abstained):
         raise InputError("it needs an id and a label")
     prediction: Row = {"guid": guid, "label": label}
     if "score" in row:
         prediction["score"] = row["score"]
-    if abstained or label is None:
+    if abstained:
         prediction["abstained"] = True
     if "predicted" in row and "label" in row:
         prediction["gold_label"] = row["label"]

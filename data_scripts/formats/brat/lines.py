@@ -33,7 +33,7 @@ class Line(NamedTuple):
         pattern, example = _SHAPES[kind]
         if not (match := re.fullmatch(pattern, body.rstrip(), re.DOTALL)):
             raise InputError(f"{quote(text)} is not of the form {example}")
-        return cls(number, text, name, kind, match.groups("") or (body,))
+        return cls(number, text, name, kind, match.groups("") or (match[0],))
 
     @property
     def references(self) -> list[str]:

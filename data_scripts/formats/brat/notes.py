@@ -18,10 +18,10 @@ from modeling_klue_re.schema import ASSERTIONS
 from ...schema import Document, travelling_columns
 from .lines import Line
 
-_ASSERTION = re.compile(rf"Assertion (\S+)\s({'|'.join(ASSERTIONS)})(?: (\S+) (\S+))?")
+_ASSERTION = re.compile(rf"(?i)Assertion\s+(\S+)\s+({'|'.join(ASSERTIONS)})(?:\s+(\S+)\s+(\S+))?")
 _ATTRIBUTES = {"negated": "negated", "negation": "negated", "uncertain": "uncertain", "speculation": "uncertain"}
 _ATTRIBUTES |= {f"assertion {name}": name for name in ASSERTIONS}
-_DOCUMENT = re.compile(r"Document \S*\s(\{.*\})")
+_DOCUMENT = re.compile(r"Document\s+\S*\s+(\{.*\})")
 _NO_SOURCE = "concept:"
 
 
@@ -42,7 +42,7 @@ def read_notes(document: Any, lines: Iterable[Line]) -> list[str]:
     for line in lines:
         if line.kind == "#" and (note := _ASSERTION.fullmatch(line.fields[0])):
             if relation := relations.get(note.group(1, 3, 4)):
-                relation["assertion"] = note[2]
+                relation["assertion"] = note[2].lower()
                 continue
         elif line.kind == "#" and (note := _DOCUMENT.fullmatch(line.fields[0])):
             with suppress(ValueError):
