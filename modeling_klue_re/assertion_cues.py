@@ -26,13 +26,13 @@ class Cue(Enum):
     DENIES_WORD = "negated", Reach.NOTHING, Reach.WORD
     DENIES_PHRASE = "negated", Reach.NOTHING, Reach.PHRASE
     DENIES = "negated", Reach.NOTHING, Reach.CLAUSE
+    DENIES_WORD_BEFORE = "negated", Reach.WORD, Reach.NOTHING
     DENIES_BEFORE = "negated", Reach.CLAUSE, Reach.NOTHING
     DENIES_AROUND = "negated", Reach.CLAUSE, Reach.CLAUSE
     DOUBTS_PHRASE = "uncertain", Reach.NOTHING, Reach.PHRASE
     DOUBTS = "uncertain", Reach.NOTHING, Reach.CLAUSE
     DOUBTS_BEFORE = "uncertain", Reach.CLAUSE, Reach.NOTHING
     DOUBTS_AROUND = "uncertain", Reach.CLAUSE, Reach.CLAUSE
-    SUPPOSES = "uncertain", Reach.SENTENCE, Reach.SENTENCE
     ASKS = "uncertain", Reach.SENTENCE, Reach.NOTHING
 
     def __init__(self, assertion: Assertion, before: Reach, after: Reach) -> None:
@@ -51,7 +51,7 @@ class Grammar(NamedTuple):
         aside: follows the comma that opens a remark.
         adjunct: ends a noun phrase.
         filler: may stand between a cue and the word that it governs.
-        link: shows, like a verb, that two names are more than one noun phrase.
+        belonging: makes one noun phrase of two names. It must match the second name too.
         naming: joins a thing to its example or its other name.
     """
 
@@ -64,5 +64,5 @@ class Grammar(NamedTuple):
     aside: str = ""
     adjunct: str = ""
     filler: str = ""
-    link: str = ""
+    belonging: str = ""
     naming: str = ""

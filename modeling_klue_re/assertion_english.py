@@ -16,19 +16,17 @@ ENGLISH = Grammar(
         Cue.LOOKALIKE: rf"""
             {_NOT} (only|just|merely|simply|solely|least|to mention|surprising(ly)?|unlike|without|help but|wait)
             {_NOT} ((long|far) (after|before|from|ago)|(\w+ )?(uncommon|unusual|untrue|false|a (myth|secret|surprise)))
-            {_NOT} (\w+ )?(hesitate|fail(s|ed)? to|stop(ped)? \w+ing|doubt\w*|in doubt|(know|reali[sz]e) that)
+            {_NOT} (\w+ )?(hesitate|fail(s|ed)? to|doubt\w*|in doubt|(know|reali[sz]e) that)
             {_NOT}(?= ([\w']+ ){{0,7}}until (\d|_|the (age|end|\d)|s?he|last|late|early))
-            (cannot|can't|can not) (be )?(den(y|ied)|disputed?)|(no one|nobody|few) ~(den|doubt|disput|question)\w+
+            (cannot|can't|can not) (be )?(den(y|ied)|disputed?)
+            (no one|nobody|few) ~(den|doubt|disput|question|surpris)\w+
             (no|little|without|beyond)( a| any| all)? (doubt|question|denying|wonder|secret|surprise|coincidence|fail)
-            no (matter|stranger|(less|fewer|more|later|sooner)( than)?|\.? ?\d+|,)|no(?= -)|not - for|or not
+            no (matter|stranger|(less|fewer|more|later|sooner) than|\.? ?\d+|,)|no(?= -)|not - for|or not
             (nothing|none|no one|nobody) (but|other than|less than|short of)|second to none|(like|as) never before
             (not true|false|untrue|not the case|den(y|ies|ied)) that (\w+ ){{1,5}}{_NOT}
-            (in|of|on|last|since|until|by|from|early|late|next|\d+) may|may \d+|(even|as) if|if (not|any)(?! \w+ed)
+            (in|of|on|last|since|until|by|from|early|late|next) may|may \d+|(even|as) if|if (not|any)(?! \w+ed)
             as (soon|much|far|many) as possible|ma(de|kes?) (it )?possible|(false|true) (positive|negative)s?
             (gram|triple|rh|hiv|receptor) -? ?negative|claim(s|ed) (the li|\d|respons|victory|the title)\w*
-        """,
-        Cue.SUPPOSES: r"""
-            if|unless|(provided|providing|assuming|supposing) that|in (case|the event)|suppose|imagine|assuming
         """,
         Cue.ASKS: r"\?",
         Cue.DOUBTS_BEFORE: r"""
@@ -42,16 +40,17 @@ ENGLISH = Grammar(
             according to (\w+ )?(rumou?rs?|unconfirmed|unverified|legend|gossip|speculation)( \w+)?|or so
         """,
         Cue.DOUBTS: rf"""
-            (may|might)( not)?|could(?! {_NOT}| no)|would have|should (\w+ly )?have|^(had|should|were) (?=_)\w+
-            perhaps|maybe|possibly|probably|presumably|potentially|conceivably|apparently|seemingly|(un)?likely
-            reportedly|allegedly|supposedly|purportedly|ostensibly|hypothetically|in theory|whether
-            {_UNSURE} (that|to|if)|{_NOT} (\w+ )?(den(y|ied)|confirm|know|necessarily|say (if|whether))
+            if|unless|(provided|providing|supposing) that|in (case|the event)|suppose|imagine|assuming
+            would(?= (\S+ ){{1,12}}if )|(may|might)( not)?|could(?! {_NOT}| no)|would have|should (\w+ly )?have
+            ^(had|should|were) (?=_)\w+|perhaps|maybe|possibly|probably|presumably|potentially|conceivably|apparently
+            seemingly|(un)?likely|reportedly|allegedly|supposedly|purportedly|ostensibly|hypothetically|in theory
+            whether|{_UNSURE} (that|to|if)|{_NOT} (\w+ )?(den(y|ied)|confirm|know|necessarily|say (if|whether))
             neither confirm\w* nor den\w+|(no one|nobody) knows|(seem|appear)(s|ed)? (to|that|like|not)|seems?
             possib(le|ility) that|chances? that|suggest(s|ed|ing|ive)?|suspect(s|ed)? (that|of|to)|suspects?(?= _)
-            suspicions?|doubt(s|ed)?|wonder(s|ed)?|rumou?r(s|ed)?|speculat\w+|hypothes\w+|alleg(e|es|ing|ations?)
-            alleged (that|to)|accus(e[sd]|ing)|claim(s|ed|ing)?|believe[sd]?|thinks?|thought|assume[sd]?
-            (said|reported|presumed|supposed|expected) to|it (is|was|has been) said|(some|people|sources|they) say
-            word has it|unconfirmed|unverified
+            suspicions?|doubt(s|ed)?|wonder(s|ed)?|rumou?r(s|ed)?|speculat\w+|hints? that|hypothes\w+
+            alleg(e|es|ing|ations?)|alleged (that|to)|accus(e[sd]|ing)|claim(s|ed|ing)?|believe[sd]?|thinks?|thought
+            assume[sd]?|(said|reported|presumed|supposed|expected) to|it (is|was|has been) said
+            (some|people|sources|they) say|word has it|unconfirmed|unverified
             (plan|hope|intend|aim|want|seek|propose|expect|wishe?|offer|threaten)(s|n?ed|d|n?ing)? to
             (is|are|was|were) considering|in talks|(tr(y|ies|ied|ying)|attempt(s|ed|ing)?|sought) to
             (to|please|must|should) (rule out|exclude)|r / o|(consistent|compatible) with|concern(ing)? for
@@ -82,6 +81,7 @@ ENGLISH = Grammar(
             {_FALSE} (that|to)|(myth|hoax|lie|misconception) (that|:)|(false|wrong|incorrect|mistaken|erroneous)ly
             {_FALSE} (claim|report|rumou?r|belief|idea)s?|^false(?= :)|(fail(s|ed|ing|ure)?|unable|inability|yet) to
             (refus|declin|ceas)(e[sd]?|ing|al) to|turned down|incapable of|negative for|stopped short of
+            (stop(s|ped)?|quits?|avoided)(?= \w+ing)
             (unrelated|unconnected|unaffiliated|unassociated|unaffected|ineffective|useless) (to|with|by|against|in|for)
             (abandon|scrapp?|dropp?|cancell?)(s|ed)? (its |the |a |their |his |her )?(plan|bid|deal|offer)s?( to)?
             called off
@@ -99,13 +99,14 @@ ENGLISH = Grammar(
         (lower|raise|relieve|cure|trigger|induce|inhibit|protect|improve|damage|belong|lie|serve|play|teache?|need)s?
         (develop|require|become|get|take|give|say|show|use|employ|operate|sell|kill|carrie|spread|suffer|reside)s?|said
         became|went|took|gave|made|led|won|wrote|grew|left|met|built|bought|sold|ran|held|began|got|came|born|shot
+        (?<=and )\w+[^su' ]s(?= (for|at|with|as|to) )
     """,
     joiner=r"and|or|nor|as well as",
     opener=r"that|whether|if|between|both|either|neither",
     relative=rf"(who|which|that)( {_AUXILIARY})?",
-    aside=r"who|whose|which|according|however|in fact|as|for example|despite|(?<=_ , )(an?|the|then|now|\d+)",
+    aside=r"who|whose|which|according|however|in|at|as|for example|despite|(?<=_ , )(an?|the|then|now|\d+)",
     adjunct=r"in|at|from|during|after|before|since|by|into|near",
-    filler=rf"an?|the|any|his|her|its|their|even|{_AUXILIARY}",
-    link=r"and|\w+ing|acquisition|purchase|takeover|merger|marriage|move|ties|links?|role|membership|to|with",
+    filler=rf"an?|the|any|his|her|its|their|even|be|been|{_AUXILIARY}",
+    belonging=r"_|' s|of|in|the|former|founder|president|chair\w*|chief|executive|director|spokes\w+|leader|capital",
     naming=r"such as|like|including|called|known as|\(",
 )

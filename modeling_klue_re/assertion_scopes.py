@@ -22,10 +22,12 @@ _LONGEST_SCOPE, _LONGEST_ASIDE, _LONGEST_ITEM = 60, 15, 6
 _INVISIBLE = "\u00ad\u200b\u200c\u200d\u2060\ufeff"
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"  # Thai, Lao, Japanese and Chinese, taken letter by letter
 _LETTER = rf"(?:[^\W{_UNSPACED}]|[\u0300-\u036f\u0900-\u0963\u0970-\u0dff])"
+_UNSEEN = re.compile(rf"[{_INVISIBLE}]|-\r?\n[ >]*")  # inside a word
 _WORD = re.compile(
-    rf"\d+(?:[.,]\d+)+|\w{{0,8}}[nN]['’][tT]\b|{_LETTER}(?:{_LETTER}|[{_INVISIBLE}]){{0,40}}|[^\s{_INVISIBLE}]"
+    rf"\d{{1,20}}(?:[.,]\d+)+|\w{{0,8}}[nN]['’][tT]\b|{_LETTER}(?:{_LETTER}|{_UNSEEN.pattern}){{0,40}}"
+    rf"|[^\s>{_INVISIBLE}]"
 )
-_PLAIN = str.maketrans("’", "'", _INVISIBLE)
+_HEADLINE_WORD = re.compile("an?|and|as|at|but|by|for|from|in|into|of|on|or|over|s|the|to|with")
 _OPTIONAL_ACCENTS = str.maketrans({marked: f"[{marked}{bare}]" for marked, bare in zip("áéíóú", "aeiou", strict=True)})
 
 
@@ -36,7 +38,7 @@ class Words:
         edges = sorted({0, len(text), *(edge for span in entities for edge in span)})
         found = [word for start, end in pairwise(edges) for word in _WORD.finditer(text, start, end)]
         self.starts, self.ends = [word.start() for word in found], [word.end() for word in found]
-        written = [unicodedata.normalize("NFC", word[0]).translate(_PLAIN) for word in found]
+        written = [unicodedata.normalize("NFC", _UNSEEN.sub("", word[0])).replace("’", "'") for word in found]
         self.plain = _without_names(written, map(self.within, entities))
 
     def within(self, span: Span) -> range:
@@ -72,41 +74,38 @@ class Scopes:
         return _outermost(self._over.get(words.start, []), words.start)
 
     def of_relation(self, first: range, last: range) -> Assertion:
-        """A cue counts if it governs the later end, which completes the statement, or the earlier one directly."""
+        """A cue counts if it governs the later end, or governs the earlier one from before or beside it."""
         if not (self._over or self._beside):
             return "affirmed"
         if self._is_taken_for_granted(first, last):
             return "affirmed"
         cues = [*self._over.get(last.start, [])]
         if last.start - first.stop < _LONGEST_SCOPE and first.stop not in self._asides:
-            cues += self._beside.get(first.start, []) + self._beside.get(first.stop - 1, [])
+            cues += (found for found in self._over.get(first.start, []) if found.words.start < first.start)
+            cues += self._beside.get(first.stop - 1, [])
         if last.start - first.stop in (1, 2) and self._is("joiner", first.stop):  # "A and B are not related"
             verbs = (found for at in range(last.stop + 1, last.stop + 4) for found in self._beside.get(at, []))
             cues += (found for found in verbs if found.cue.after is Reach.CLAUSE)
-        return _outermost(
-            [one for one in cues if not _holds(first, one.words) and not _holds(last, one.words)], last.start
-        )
+        # An end may be a cue, as "denies" is in "denies pain". One that only opens with a cue is a name.
+        names = [end for end in (first, last) if len(end) > 1]
+        return _outermost([one for one in cues if not any(one.words[-1] in name for name in names)], last.start)
 
     def _is_taken_for_granted(self, first: range, last: range) -> bool:
         """Denying something of "Acme's founder Ann" or of "drugs such as aspirin" leaves that much standing."""
-        if last.start - first.stop > _LONGEST_ITEM or not (first and last):
+        if last.start - first.stop > _LONGEST_ITEM or not (first and last) or first.start in self._beside:
             return False
-        gap = [at for at in range(first.stop, last.start) if not self._is("filler", at) and self._plain[at] != ","]
-        if gap and all(self._is("naming", at) for at in gap) and first.start not in self._beside:
+        gap = [at for at in range(first.stop, last.start) if self._plain[at] != ","]
+        if (words := [at for at in gap if not self._is("filler", at)]) and all(self._is("naming", at) for at in words):
             return True
-        are_names = self._plain[first.start] == self._plain[last.start] == "_"
-        return are_names and not any(
-            self._is("verb", at) or self._is("link", at) for at in range(first.stop, last.stop)
-        )
+        return self._plain[first.start] == "_" and all(self._is("belonging", at) for at in [*gap, last.start])
 
     def _spread(self, found: _Found) -> None:
         before, after = list(self._before(found)), list(self._after(found))
         for at in before + after:
             self._over[at].append(found)
-        if found.cue.after is not Reach.SENTENCE:
-            for side in (after, [] if self._is("stop", found.words[-1]) else before):
-                if (nearest := next((at for at in side if not self._is("filler", at)), None)) is not None:
-                    self._beside[nearest].append(found)
+        for side in (after, [] if self._is("stop", found.words[-1]) else before):
+            if (nearest := next((at for at in side if not self._is("filler", at)), None)) is not None:
+                self._beside[nearest].append(found)
 
     def _after(self, found: _Found) -> Iterator[int]:
         reach, start = found.cue.after, found.words.stop
@@ -115,32 +114,31 @@ class Scopes:
         is_inner = reach is Reach.PHRASE or self._is("relative", found.words.start - 1)
         is_open = self._is("opener", start - 1)  # until a verb comes, commas and joiners end nothing
         at, end = start, min(start + (1 if reach is Reach.WORD else _LONGEST_SCOPE), len(self._plain))
+        is_empty = True  # a scope does not end before it holds anything, as in "is not due to"
         while at < end:
             word = self._plain[at]
             if at in self._asides:
                 at = self._asides[at] + 1
                 continue
-            if self._is("stop", at) or word == ")" or at in self._asides_back:
+            if (self._is("stop", at) and not (is_empty and word.isalpha())) or word == ")" or at in self._asides_back:
                 return
-            if at > start and reach is not Reach.SENTENCE:
+            if at > start or (word == "," and found.cue.assertion == "negated"):
                 if (word in ",:" or self._is("joiner", at)) and not is_open and not self._continues_a_list(at):
                     return
-                if (
-                    is_inner
-                    and self._is("verb", at)
-                    and not (self._is("filler", at - 1) or self._plain[at - 1] == "to")
-                ):
+                is_own_verb = self._is("filler", at - 1) or self._plain[at - 1] == "to"
+                if is_inner and self._is("verb", at) and not is_own_verb:
                     return
                 if reach is Reach.PHRASE and self._is("adjunct", at):
                     return
             is_open = self._is("opener", at) or (is_open and not self._is("verb", at) and not self._is("joiner", at))
+            is_empty = is_empty and (self._is("filler", at) or self._is("stop", at))
             yield at
             at += 1
 
     def _before(self, found: _Found) -> Iterator[int]:
         reach, start = found.cue.before, found.words.start - 1
         at = -1 if reach is Reach.NOTHING else start
-        while at > max(start - _LONGEST_SCOPE, -1):
+        while at > max(start - (1 if reach is Reach.WORD else _LONGEST_SCOPE), -1):
             if at in self._asides_back:
                 at = self._asides_back[at] - 1
                 continue
@@ -185,10 +183,6 @@ class Scopes:
         return range(bisect_left(self._offsets, match.start()), bisect_left(self._offsets, match.end()))
 
 
-def _holds(entity: range, cue: range) -> bool:
-    return entity.start <= cue.start and cue.stop <= entity.stop
-
-
 def _outermost(cues: Sequence[_Found], at: int) -> Assertion:
     """A cue that follows a statement judges all of it, and of the others the earliest does."""
     if not cues:
@@ -199,14 +193,14 @@ def _outermost(cues: Sequence[_Found], at: int) -> Assertion:
 def _without_names(written: Sequence[str], entities: Iterable[range]) -> list[str]:
     """The words in lower case, with `_` for those that can be no cue, as in "Never Say Never" or "tea without milk"."""
     plain = [word.lower() for word in written]
-    if not any(len(word) > 2 and word.islower() for word in written):  # in a headline, capitals tell nothing
-        written = plain[:]
+    if not any(word.islower() and not _HEADLINE_WORD.fullmatch(word) for word in written):
+        written = plain[:]  # in a headline, capitals tell nothing
     for at in range(1, len(written)):
         beside = written[at - 1 : at + 2 : 2]
         if written[at].istitle() and written[at - 1] not in ".:;-¿¡" and any(map(str.istitle, beside)):
             plain[at] = "_"
     for entity in filter(None, entities):
-        # A common word may be an entity and still a cue, as "denies" is in "denies pain".
+        # A common word at an entity's start may still be a cue for others.
         is_common = written[entity.start].islower() or (entity == range(1) and plain[0] in ("no", "sin", "not"))
         for at in entity[is_common:]:
             plain[at] = "_"
