@@ -29,8 +29,9 @@ def test_a_document_shows_its_triples_with_their_assertions():
 
 
 def test_rows_stay_plain_data_and_show_the_first_few():
-    rows = Rows([record(guid=str(number)) for number in range(12)])
+    rows = Rows([record(guid=str(number)) | {"text": "mine"} for number in range(12)])
     assert json.loads(json.dumps(rows)) == rows and isinstance(rows[0], Row) and isinstance(rows[2:], Rows)
+    assert rows[2:][0] is rows[2]
     html = rows._repr_html_()
     assert html.count('<mark class="subject">Ann</mark>') == 10 and "10 of 12 rows" in html
     assert "0.750" in Row(guid="0", label="a", probs={"a": 0.75, "b": 0.25})._repr_html_()

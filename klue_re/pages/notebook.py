@@ -26,7 +26,7 @@ class Rows(list[Row]):
     """A list of `Row`s. A notebook draws the first few."""
 
     def __init__(self, rows: Iterable[Mapping[str, Any]] = ()) -> None:
-        super().__init__(map(Row, rows))
+        super().__init__(row if isinstance(row, Row) else Row(row) for row in rows)
 
     def __getitem__(self, index: Any) -> Any:
         found = super().__getitem__(index)
@@ -46,7 +46,7 @@ def to_dataframe(rows: Iterable[Mapping[str, Any]] | Mapping[str, Any]) -> DataF
     lines: list[Any] = []
     columns: dict[str, None] = {}
     for row in [rows] if isinstance(rows, Mapping) else rows:
-        if "entities" in row:
+        if _is_document(row) and "entities" in row:
             lines += triples({"id": None, **row})
             columns = dict.fromkeys(TRIPLE_COLUMNS)
         else:
@@ -54,12 +54,17 @@ def to_dataframe(rows: Iterable[Mapping[str, Any]] | Mapping[str, Any]) -> DataF
     return DataFrame(lines, columns=list(columns | {name: None for line in lines for name in line}))
 
 
+def _is_document(row: Mapping[str, Any]) -> bool:
+    """A record or a prediction may have a column of the user's that is called `text`."""
+    return "text" in row and not {"subject_entity", "probs"} & row.keys()
+
+
 def _html(rows: Sequence[Any]) -> str:
     from .drawing import draw_document, draw_record
     from .page import render
 
     drawings = [
-        draw_record(row) if "guid" in row or "text" not in row else draw_document(row, most=_SENTENCES_SHOWN)
+        draw_document(row, most=_SENTENCES_SHOWN) if _is_document(row) else draw_record(row)
         for row in rows[:_ROWS_SHOWN]
     ]
     return str(render("notebook.html", drawings=drawings, total=len(rows)))

@@ -70,7 +70,7 @@ def _headline(findings: Findings, names: Sequence[str]) -> Section:
     rows: list[list[object]] = [[titles[name], *cells(one)] for name, one in findings.scores.items()]
     note = f"Intervals come from {ROUNDS:,} resamplings of the sentences. They leave out the luck of training."
     if findings.given_entities:
-        note = f"The model was given the entities, so these scores are higher than it gets on raw text. {note}"
+        note = f"The model was given the entities, so these are not its scores on raw text. {note}"
     if len(names) > 1:
         header = ["Measure", "First", "95% interval", "Second", "95% interval", "Difference", "95% interval", "Verdict"]
         note = f"The first is {names[0]}, which the sections below describe, and the second is {names[1]}. {note}"
