@@ -51,6 +51,7 @@ class Format:
         holds: the kinds of row that `write` takes. Records become documents for it, and documents records.
         suffixes: the endings of output files that need no `--format`.
         is_general: it takes any columns, so formats that are built on it get to `detect` first.
+        is_checked: `read` has checked its documents' entities and relations, to name faults in the format's own terms.
         is_table: `write` needs flat rows.
         is_binary: `write` uses the file's `buffer`.
     """
@@ -59,6 +60,7 @@ class Format:
     holds: ClassVar[Sequence[Kind]] = ("records", "documents", "texts", "predictions")
     suffixes: ClassVar[Sequence[str]] = ()
     is_general: ClassVar[bool] = False
+    is_checked: ClassVar[bool] = False
     is_table: ClassVar[bool] = False
     is_binary: ClassVar[bool] = False
 

@@ -15,7 +15,7 @@ from .cells import as_assertion, as_integer, as_name, check_unicode, is_true
 _KINDS = {"E": "events", "N": None, "#": "notes"}
 
 
-def checked_document(row: Mapping[str, Any], name: str) -> Row:
+def checked_document(row: Mapping[str, Any], name: str, *, trust_annotations: bool = False) -> Row:
     text = "" if row["sentence"] is None else row["sentence"]
     if isinstance(text, list | dict | bytes):
         raise InputError(f"the text is a {type(text).__name__} value")
@@ -23,8 +23,10 @@ def checked_document(row: Mapping[str, Any], name: str) -> Row:
     if row.get("entities") is None:
         return document
     entities, relations, others = (_items(row.get(key), key) for key in ("entities", "relations", "other_lines"))
-    document["entities"] = [_entity(document["text"], entity) for entity in entities]
-    document["relations"] = [_relation(relation, len(entities)) for relation in relations]
+    if not trust_annotations:
+        entities = [_entity(document["text"], entity) for entity in entities]
+        relations = [_relation(relation, len(entities)) for relation in relations]
+    document |= {"entities": entities, "relations": relations}
     if is_true(row.get("given_entities")):
         document["given_entities"] = True
     if not all(isinstance(line, str) and line.strip() and not {"\r", "\n"} & set(line) for line in others):

@@ -23,6 +23,7 @@ class Brat(Format):
     name = "brat"
     holds = ("documents", "texts")
     suffixes = (".ann", "")
+    is_checked = True
 
     def detect(self, source: Source) -> bool:
         if source.is_folder:

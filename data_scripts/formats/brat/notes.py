@@ -15,6 +15,7 @@ from urllib.parse import quote, unquote
 
 from modeling_klue_re.schema import ASSERTIONS
 
+from ...rows.cells import clean
 from ...schema import Document, travelling_columns
 from .lines import Line
 
@@ -78,4 +79,4 @@ def write_notes(
 
 def _concept(line: Line) -> str:
     reference = line.fields[0].split()[2]
-    return unquote(reference.removeprefix(_NO_SOURCE)) if reference.startswith(_NO_SOURCE) else reference
+    return clean(unquote(reference.removeprefix(_NO_SOURCE)) if reference.startswith(_NO_SOURCE) else reference)
