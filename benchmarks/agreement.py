@@ -4,14 +4,14 @@ import numpy as np
 
 from data_scripts import read_records
 from data_scripts.metrics.records import relation_scores
-from klue_re.prediction import Predictor
+from klue_re.prediction import Model
 
 from .job import Job
 from .race import print_table
 
 
 def run(job: Job) -> None:
-    predictor, records = Predictor.load(job.model, use_cpu=True), list(read_records(job.data, labels="required"))
+    predictor, records = Model(job.model, use_cpu=True), list(read_records(job.data, labels="required"))
     labels, negative = predictor.labels, predictor.model.config.negative_id
     gold = [labels.index(record["label"] or "") for record in records]
     predicted, rows = {}, []

@@ -26,7 +26,7 @@ _PAIR_MODEL_SHARE = 20
 
 def _predict(job: Job, model: str | Path, source: Path, count: int, *, warm: bool = True) -> Lap:
     run = partial(main, ["predict", str(model), str(source), f"--output_file={job.folder / 'found.jsonl'}"])
-    with patch.object(prediction, "load_on_device", cache(prediction.load_on_device)):
+    with patch.object(prediction, "load_model", cache(prediction.load_model)):
         if warm:
             run()
         return timed(count, run)
@@ -35,10 +35,11 @@ def _predict(job: Job, model: str | Path, source: Path, count: int, *, warm: boo
 @torch.inference_mode()
 def _bare(job: Job, texts: list[str]) -> Lap:
     """The packed encoder on ready-made batches, and for `maja` the parser too."""
-    model, tokenizer, state = prediction.load_on_device(job.model)
+    loaded = prediction.Model(job.model)
+    model, tokenizer = loaded.model, loaded.tokenizer
     ids = tokenizer.backend_tokenizer.encode_batch(texts)
-    groups = token_batches(list(map(len, ids)), token_budget(state.device))
-    batches = [pad([ids[row].ids for row in rows], state.device) for rows in groups]
+    groups = token_batches(list(map(len, ids)), token_budget(model.device))
+    batches = [pad([ids[row].ids for row in rows], model.device) for rows in groups]
 
     def run() -> None:
         for tokens, mask in batches:

@@ -27,9 +27,7 @@ def ours(job: Job, *flags: str) -> Lap:
         output = f"--output_file={job.folder / 'predictions.jsonl'}"
         main(["predict", str(job.untrained_model()), str(job.folder / name), output, *flags])
 
-    with patch.object(
-        prediction, "load_on_device", cache(prediction.load_on_device)
-    ):  # so that later calls have no start-up
+    with patch.object(prediction, "load_model", cache(prediction.load_model)):  # so that later calls have no start-up
         predict("warm_up.jsonl")
         return _best_lap(job, lambda _: predict("input.jsonl"))
 

@@ -1,3 +1,48 @@
-"""The work around a model: training, prediction, scoring, publishing and the command line."""
+"""Relation extraction on Hugging Face: read, train, predict, score and publish."""
 
-__version__ = "0.4.0"
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from data_scripts import InputError, score, write
+
+    from .api import load, new_model, read, train
+    from .pages.notebook import to_dataframe
+    from .prediction import Model
+    from .training.losses import FocalLoss
+    from .training.pairs.metric import RelationMetric
+
+__version__ = "0.5.0"
+__all__ = [
+    "FocalLoss",
+    "InputError",
+    "Model",
+    "RelationMetric",
+    "load",
+    "new_model",
+    "read",
+    "score",
+    "to_dataframe",
+    "train",
+    "write",
+]
+
+# Each name is imported when it is first used, since torch alone takes seconds.
+_HOMES = {
+    **dict.fromkeys(("read", "train", "load", "new_model"), ".api"),
+    **dict.fromkeys(("write", "score", "InputError"), "data_scripts"),
+    "to_dataframe": ".pages.notebook",
+    "Model": ".prediction",
+    "FocalLoss": ".training.losses",
+    "RelationMetric": ".training.pairs.metric",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name], __name__), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

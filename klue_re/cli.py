@@ -7,14 +7,15 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from pathlib import Path
 
 from data_scripts import InputError
 
 from . import __version__
-from .process import use_every_core
+from .process import import_plugin, is_first_process, leave_process_group, use_every_core
 
 COMMANDS = {
-    "train": "train a model on labelled sentences",
+    "train": "train a model on labelled pairs or annotated documents",
     "predict": "label entity pairs, or find the entities and relations in texts",
     "score": "score predictions against gold labels",
     "report": "write a page of scores, plots and mistakes",
@@ -42,13 +43,20 @@ def main(argv: Sequence[str] | None = None) -> None:
     )
     parser.add_argument("--version", action="version", version=__version__)
     parser.add_argument("command", metavar="COMMAND", choices=COMMANDS, help=argparse.SUPPRESS)
-    argv = sys.argv[1:] if argv is None else argv
+    plugins = argparse.ArgumentParser("klue-re", add_help=False, allow_abbrev=False)
+    for one in parser, plugins:
+        about = "a Python file that adds an architecture, a format or a backbone family; any command takes it"
+        one.add_argument("--plugin", type=Path, action="append", default=[], metavar="FILE", help=about)
+    own, argv = plugins.parse_known_args(argv)
     command = parser.parse_args(argv[:1]).command
 
     use_every_core()
     _set_up_streams()
     try:
+        for path in own.plugin:
+            import_plugin(path)
         import_module(f"klue_re.commands.{command}").main(argv[1:], f"klue-re {command}")
+        leave_process_group()
     except InputError as error:
         sys.exit(f"error: {error}")
     except BrokenPipeError:  # the reader has seen enough, as `head` does
@@ -62,8 +70,7 @@ def main(argv: Sequence[str] | None = None) -> None:
 def _set_up_streams() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
-    is_first_process = os.environ.get("RANK", "0") == "0"
     for package in ("klue_re", "data_scripts"):
         logger = logging.getLogger(package)
         logger.handlers, logger.propagate = [logging.StreamHandler()], False
-        logger.setLevel(logging.INFO if is_first_process else logging.ERROR)
+        logger.setLevel(logging.INFO if is_first_process() else logging.ERROR)

@@ -5,9 +5,7 @@ from collections.abc import Mapping, Sequence
 from itertools import islice
 from typing import Any
 
-import torch
-
-from data_scripts import InputError, ReadOptions, read_records
+from data_scripts import Data, InputError
 from data_scripts.reading import Table
 from data_scripts.rows.columns import LabelUse
 from modeling_klue_re import Extractor
@@ -15,7 +13,7 @@ from modeling_klue_re.batching import WINDOW
 from modeling_klue_re.extraction_tagger import OUTSIDE, EntityTagger
 from modeling_klue_re.schema import Sentence
 
-from .loading import check_vocabulary, plain_errors
+from .loading import best_device, check_vocabulary, plain_errors
 from .progress import progress
 
 logger = logging.getLogger(__name__)
@@ -27,7 +25,7 @@ _CONTEXT = 200
 
 def load_tagger(name: str, renamed: Mapping[str, str], wanted: Sequence[str] = (), device: Any = None) -> EntityTagger:
     with plain_errors(name):
-        tagger = EntityTagger(name, renamed, wanted, device or torch.accelerator.current_accelerator(True) or "cpu")
+        tagger = EntityTagger(name, renamed, wanted, device or best_device())
         check_vocabulary(tagger.tokenizer)
     return tagger
 
@@ -39,9 +37,9 @@ def tagger_for(model: Any, tokenizer: Any, name: str | None, renamed: Mapping[st
     return load_tagger(name, renamed, tokenizer.entity_types, model.device) if name else None
 
 
-def with_types(source: Any, options: ReadOptions, labels: LabelUse, tagger: EntityTagger) -> Table:
+def with_types(source: Data, labels: LabelUse, tagger: EntityTagger) -> Data:
     """`source`, with a type on each entity. Types that it has stay."""
-    records: list[Any] = list(read_records(source, options, labels=labels))
+    records: list[Any] = list(source.records(labels=labels))
     untyped = [(record["sentence"], record[role]) for record in records for role in _ROLES if not record[role]["type"]]
     waiting, unseen = iter(progress(untyped, "finding types", unit="entities")), 0
     while window := list(islice(waiting, WINDOW)):
@@ -60,4 +58,4 @@ def with_types(source: Any, options: ReadOptions, labels: LabelUse, tagger: Enti
             f"warning: the NER model sees no entity in {unseen:,} of them, which get its likeliest type. "
             f"--ner_types {OUTSIDE}=TYPE gives them that one instead."
         )
-    return Table(str(source), records, is_read=True)
+    return Data(Table(str(source), records, is_read=True), source.options)

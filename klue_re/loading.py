@@ -93,6 +93,10 @@ def longest_input(encoder: Any, wanted: int | None = None) -> int:
     return wanted or min(limit, _LONGEST_DEFAULT)
 
 
+def best_device(*, use_cpu: bool = False) -> torch.device:
+    return (not use_cpu and torch.accelerator.current_accelerator(check_available=True)) or torch.device("cpu")
+
+
 def has_accelerator() -> bool:
     return torch.accelerator.is_available()
 

@@ -1,64 +1,167 @@
-"""Streams records through a model."""
+"""A trained model of any kind, and rows streamed through it."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import logging
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
-from typing import Any, Self
+from pathlib import Path
+from typing import Any
 
 import numpy as np
-from accelerate import PartialState
-from accelerate.utils import reduce
+import torch
 
-from data_scripts import InputError, Record
-from modeling_klue_re import EncoderModel, PairClassifier, PairTokenizer
+from data_scripts import Data, InputError, Record, prediction_row, stream
+from data_scripts.errors import as_input_error
+from data_scripts.schema import without_entities
+from modeling_klue_re import EncoderModel
 from modeling_klue_re.batching import WINDOW
 from modeling_klue_re.encoder_packed import is_bert_shaped
+from modeling_klue_re.extraction import Extraction
 from modeling_klue_re.pair_input import check_types
 
-from .loading import has_accelerator, load_classifier, load_model
-from .model_folder import is_exported
-from .progress import progress
+from .entity_types import tagger_for, with_types
+from .loading import best_device, load_model
+from .model_folder import is_exported, read_summary
+from .pages.notebook import Row, Rows
+from .progress import progress, progress_bar
+
+logger = logging.getLogger(__name__)
+
+_FILE_NAME = re.compile(r"\S+\.\w{2,7}")
 
 
-def load_on_device(
-    name: str, *, precision: str = "auto", use_cpu: bool = False, load: Callable[..., tuple[Any, Any]] = load_model
-) -> tuple[Any, Any, PartialState]:
-    if is_exported(name) and precision != "auto":
-        raise InputError("an export has its precision built in, so --precision does not apply")
-    state = PartialState(cpu=use_cpu or precision == "int8" or is_exported(name) or not has_accelerator())
-    model, tokenizer = load(name, allow_export=True)
-    model.precision = precision
-    backbones = [one.encoder.config for one in model.modules() if isinstance(one, EncoderModel)]
-    if precision == "int8" and not all(map(is_bert_shaped, backbones)):
-        raise InputError("--precision int8 needs a backbone with BERT's layers, such as RoBERTa, XLM-R or DistilBERT")
-    return model.to(state.device), tokenizer, state
+class Model:
+    """A trained model, as `klue_re.load` and `klue_re.train` return it.
 
+    Attributes:
+        model: the `transformers` model.
+        tokenizer: its tokenizer.
+        labels: the relations that it knows.
+        scores: its validation scores, if it was loaded from the folder that training wrote.
+    """
 
-class Predictor:
-    """Under `accelerate launch`, the processes share each window's batches, and each gets every result."""
-
-    def __init__(self, model: PairClassifier, tokenizer: PairTokenizer, state: PartialState) -> None:
-        self.model = model.eval()
-        self.tokenizer = tokenizer
-        self.state = state
+    def __init__(
+        self,
+        name: str | Path,
+        *,
+        precision: str = "auto",
+        use_cpu: bool = False,
+        ner_model: str | None = None,
+        ner_types: Mapping[str, str] | None = None,
+        language: str | None = None,
+        processes: Any = None,
+    ) -> None:
+        self.name, self._processes = os.fspath(name), processes
+        if is_exported(name) and precision != "auto":
+            raise InputError("an export has its precision built in, so --precision does not apply")
+        if ner_types and not ner_model:
+            raise InputError("--ner_types needs --ner_model")
+        device = best_device(use_cpu=use_cpu or precision == "int8" or is_exported(name))
+        model, self.tokenizer = load_model(self.name, allow_export=True)
+        self.model: Any = model.to(device).eval()
+        self.model.precision = precision
+        backbones = [one.encoder.config for one in model.modules() if isinstance(one, EncoderModel)]
+        if precision == "int8" and not all(map(is_bert_shaped, backbones)):
+            raise InputError(
+                "--precision int8 needs a backbone with BERT's layers, such as RoBERTa, XLM-R or DistilBERT"
+            )
         self.labels: list[str] = model.config.labels
+        self.scores: dict[str, float] = read_summary(Path(name)).get("scores", {})
+        tagger = tagger_for(self.model, self.tokenizer, ner_model, ner_types or {})
+        with as_input_error():
+            self.extraction = Extraction(self.model, self.tokenizer, tagger, language)
 
-    @classmethod
-    def load(cls, name: str, *, precision: str = "auto", use_cpu: bool = False) -> Self:
-        return cls(*load_on_device(name, precision=precision, use_cpu=use_cpu, load=load_classifier))
+    def __repr__(self) -> str:
+        return f"Model({self.name!r})"
+
+    def predict(
+        self, rows: Any, *, threshold: float | None = None, keep_entities: bool | None = None, **options: Any
+    ) -> Any:
+        """Label records, or find the entities and relations in texts and documents.
+
+        Args:
+            rows: one text or dict, which gives one result. Or whatever `read` takes, which gives a list. A string
+                that names a file is a path, so put text that you do not control in a list.
+            threshold: the least score of a relation. Below it the model abstains.
+            keep_entities: `True` finds only the relations between a document's own entities, and `False` starts from
+                its text alone. By default, entities that are there are kept, and the result says `given_entities`.
+            options: those of `read`.
+        """
+        is_text = isinstance(rows, str) and not (os.path.exists(rows) or _FILE_NAME.fullmatch(rows))  # noqa: PTH110
+        if is_text or (isinstance(rows, Mapping) and not all(isinstance(one, list) for one in rows.values())):
+            return Row(self.predict([rows], threshold=threshold, keep_entities=keep_entities, **options)[0])
+        data = self.open(rows, keep_entities, **options)
+        if data.is_empty and not data.path:
+            return Rows()
+        if self.reads_records(data, keep_entities):
+            return Rows(self.label(data, threshold, with_input=True))
+        return Rows(self.extract(self.documents(data, keep_entities), threshold))
+
+    @property
+    def finds_entities(self) -> bool:
+        return bool(self.extraction.finds_entities or self.extraction.tagger)
+
+    def open(self, rows: Any, keep_entities: bool | None, **options: Any) -> Data:
+        """A model that finds entities takes a `.txt` file or a folder for plain text, whatever lies beside it."""
+        if keep_entities is False and not self.finds_entities:
+            raise InputError("this model labels pairs of given entities: to ignore them, it needs --ner_model")
+        return stream(rows, annotated=bool(keep_entities) or not self.finds_entities, **options)
+
+    def reads_records(self, data: Data, keep_entities: bool | None) -> bool:
+        if self.extraction.finds_entities or keep_entities is False:
+            return False
+        return data.kind != "documents" and not (data.kind == "texts" and self.finds_entities)
+
+    def documents(self, data: Data, keep_entities: bool | None) -> list[Any]:
+        documents = list(data.documents(annotated=bool(keep_entities) or not self.finds_entities))
+        if keep_entities is False:
+            return list(map(without_entities, documents))
+        if all(document.get("entities") == [] for document in documents):
+            logger.warning(f"warning: {data} gives no entities to relate. To find them, add --ignore_entities.")
+        elif keep_entities is None and self.finds_entities and any("entities" in one for one in documents):
+            logger.info(f"{data} has entities, which are kept. To start from its text alone, add --ignore_entities.")
+        if getattr(self.tokenizer, "entity_types", None) and not self.model.config.type_pairs:
+            logger.warning(f"warning: {self.name} does not record the type pairs of its training, so all are tried.")
+        return documents
+
+    def extract(self, documents: Sequence[Any], threshold: float | None) -> Iterator[dict[str, Any]]:
+        _check_threshold(threshold)
+        characters = sum(len(document["text"]) for document in documents)
+        with as_input_error(), progress_bar("extracting", characters, "characters") as bar:
+            yield from self.extraction(documents, bar.update, threshold)
+            bar.update(characters - bar.n)  # the space between sentences
+
+    def label(self, data: Data, threshold: float | None, *, with_input: bool) -> Iterator[dict[str, Any]]:
+        _check_threshold(threshold)
+        if tagger := self.extraction.tagger:
+            data = with_types(data, "ignored", tagger)
+        # A first pass finds faulty rows in seconds, rather than after the model has run for an hour.
+        total = sum(1 for _ in progress(data.records(labels="ignored", check=self.check), "checking"))
+        options = {"threshold": threshold, "negative_label": self.model.config.negative_label, "with_input": with_input}
+        for scored in progress(self._scored(data.records(labels="ignored", check=self.check)), "predicting", total):
+            yield prediction_row(*scored, self.labels, **options)
 
     def check(self, record: Record) -> None:
         check_types(record, self.tokenizer.entity_types)
 
-    def predict(self, records: Iterable[Record]) -> Iterator[tuple[Record, list[float]]]:
-        """Each record with the probability of each of `labels`, in input order."""
-        records = iter(records)
-        size = WINDOW * self.state.num_processes * (1 if self.model.device.type == "cpu" else 8)
-        share = slice(self.state.process_index, None, self.state.num_processes)
-        while window := list(islice(records, size)):
-            probabilities = reduce(self.model.probabilities(window, self.tokenizer, share), "sum")
-            yield from zip(window, probabilities.tolist(), strict=True)
-
     def probabilities(self, records: Sequence[Record], labels: Sequence[str], description: str) -> np.ndarray:
         """All rows at once, with a column for each of `labels`."""
-        rows = [np.array(row) for _, row in progress(self.predict(records), description, len(records))]
+        rows = [np.array(row) for _, row in progress(self._scored(records), description, len(records))]
         return np.stack(rows)[:, [self.labels.index(label) for label in labels]]
+
+    def _scored(self, records: Iterable[Record]) -> Iterator[tuple[Record, list[float]]]:
+        """Several processes share each window's batches, and each gets every result."""
+        rank, count = (self._processes.process_index, self._processes.num_processes) if self._processes else (0, 1)
+        records, size = iter(records), WINDOW * count * (1 if self.model.device.type == "cpu" else 8)
+        while window := list(islice(records, size)):
+            with as_input_error():
+                probabilities = self.model.probabilities(window, self.tokenizer, slice(rank, None, count))
+            if count > 1:
+                torch.distributed.all_reduce(probabilities := probabilities.clone())
+            yield from zip(window, probabilities.tolist(), strict=True)
+
+
+def _check_threshold(threshold: float | None) -> None:
+    if threshold is not None and not 0 <= threshold <= 1:
+        raise InputError(f"the threshold is {threshold}, and it must be from 0 to 1")

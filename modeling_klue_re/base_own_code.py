@@ -52,7 +52,7 @@ def _from_beside(node: ast.ImportFrom, folder: Path) -> Iterator[str]:
         if module.__name__ == PACKAGE:
             module = sys.modules[getattr(module, alias.name).__module__]
         path = Path(inspect.getfile(module))
-        for needed in map(Path, (path, *get_relative_import_files(path))):
+        for needed in path, *map(Path, get_relative_import_files(path)):
             if not (folder / needed.name).exists():
                 shutil.copyfile(needed, folder / needed.name)
         yield f"{' ' * node.col_offset}from .{path.stem} import {ast.unparse(alias)}\n"

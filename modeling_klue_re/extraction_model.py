@@ -37,7 +37,18 @@ class Extractor(EncoderModel):
     flags = frozenset({"language"})
     defaults: ClassVar[dict[str, Any]] = {"eval_steps": 0.2, "save_steps": 0.2}
 
+    @classmethod
+    def shape(cls, sentences: Sequence[Sentence], word_cuts: Sequence[str]) -> dict[str, Any]:
+        """The `labels`, and those of the config's values that size the layers, for these training sentences."""
+        relations = [relation for sentence in sentences for relation in sentence.relations]
+        return {
+            "entity_types": sorted({entity.type for sentence in sentences for entity in sentence.entities}),
+            "labels": sorted({relation.label for relation in relations}),
+            "symmetric_labels": sorted({relation.label for relation in relations if relation.symmetric}),
+        }
+
     def find_entities(self, examples: Sequence[Example], words: Tensor) -> Entities:
+        """`words` holds their states, `[batch, words, hidden_size]`."""
         raise NotImplementedError
 
     def score_pairs(self, examples: Sequence[Example], words: Tensor, entities: Entities) -> Tensor:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import torch
@@ -15,10 +16,12 @@ from .extraction_config import JointConfig
 from .extraction_model import Entities, Extractor
 from .joint_layers import EntityEncoder, Mentions, PairScorer, SpanScorer
 from .layers import Dropout, rare_labels
-from .schema import Entity, Span
+from .schema import Entity, Sentence, Span
+from .text_cuts import find_words
 from .text_sentences import MAX_ENTITIES
 from .text_words import Example
 
+_LONGEST_SPAN = 64
 _ROUNDS = 2
 # Attributes are so rare that, unweighted, the other losses drown them.
 _ATTRIBUTE_WEIGHT = 10.0
@@ -39,6 +42,16 @@ class JointModel(Extractor):
         "head_dropout": 0.15,
         "mask_share": 0.15,
     }
+
+    @classmethod
+    def shape(cls, sentences: Sequence[Sentence], word_cuts: Sequence[str]) -> dict[str, Any]:
+        entities = [(sentence.text, entity) for sentence in sentences for entity in sentence.entities]
+        lengths = [len(find_words(text[start:end], word_cuts)) for text, one in entities for start, end in one.spans]
+        return super().shape(sentences, word_cuts) | {
+            "attributes": sorted({name for _, entity in entities for name in entity.attributes}),
+            "max_span_words": min(max([*lengths, 8]), _LONGEST_SPAN),
+            "discontinuous": any(len(entity.spans) > 1 for _, entity in entities),
+        }
 
     def add_new_layers(self) -> None:
         config = self.config

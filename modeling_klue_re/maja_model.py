@@ -42,6 +42,12 @@ class MajaModel(Extractor):
         "num_train_epochs": 16,
     }
 
+    @classmethod
+    def shape(cls, sentences: Sequence[Sentence], word_cuts: Sequence[str]) -> dict[str, Any]:
+        if not any(sentence.relations for sentence in sentences):
+            raise ValueError("maja needs relations to learn from. For entities alone, use --architecture joint")
+        return super().shape(sentences, word_cuts)
+
     def add_new_layers(self) -> None:
         config, width = self.config, self.config.encoder_config.hidden_size
         self.layers_read = min(4, config.encoder_config.num_hidden_layers)

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn.functional import logsigmoid, pad
 
 from .base_registry import architecture
-from .pair_config import ConcatConfig, EntityFirstConfig, RBertConfig, RecentConfig
+from .pair_config import ConcatConfig, EntityFirstConfig, RBertConfig, RecentConfig, RelationConfig
 from .pair_model import RelationModel, TypePair
 
 # The log-probability of a relation that the types rule out. It is finite, so that losses are.
@@ -34,7 +34,7 @@ class RBertHead(nn.Module):
 class RBertModel(RelationModel):
     """Reads [CLS] and the mean over each entity's tokens."""
 
-    config_class = RBertConfig
+    config_class: type[RelationConfig] = RBertConfig
 
     def build_head(self, hidden_size: int, num_labels: int, dropout: float) -> nn.Module:
         return RBertHead(hidden_size, num_labels, dropout)

@@ -12,7 +12,7 @@ from .batching import rows_of
 class PairPipeline(TextClassificationPipeline):
     """The stock pipeline, which takes any collection but a list for one input. This one gives a result for each row."""
 
-    def __call__(self, inputs: Any, **kwargs: Any) -> Any:
+    def __call__(self, inputs: Any, **kwargs: Any) -> Any:  # type: ignore[override]
         if isinstance(inputs, Iterator):
             inputs = (row for row in inputs)  # the stock pipeline streams generators, and no other iterators
         elif isinstance(inputs, Mapping) and not isinstance(inputs.get("sentence"), list):

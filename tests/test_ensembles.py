@@ -10,7 +10,7 @@ from transformers import AutoModel, AutoTokenizer
 from data_scripts import read_records
 from klue_re.cli import main
 from klue_re.model_folder import read_summary
-from klue_re.training import committee
+from klue_re.training.pairs import committee
 from klue_re.training.splits import folds
 
 ROWS = list(read_records(TRAIN))
@@ -84,16 +84,16 @@ def test_folds_resume_at_the_unfinished_one_and_predict_out_of_fold(run, train_f
     flags, folder, train = (
         [*train_flags, "--num_folds", 3, "--num_train_epochs", 3],
         tmp_path / "model",
-        committee.train,
+        committee.run,
     )
 
-    def stop_at_the_second(settings, args, *rest, **options):
-        if args.output_dir.endswith("fold-2"):
+    def stop_at_the_second(plan, *rest, **options):
+        if plan.args.output_dir.endswith("fold-2"):
             raise KeyboardInterrupt
-        return train(settings, args, *rest, **options)
+        return train(plan, *rest, **options)
 
     with monkeypatch.context() as patch, pytest.raises(SystemExit):
-        patch.setattr(committee, "train", stop_at_the_second)
+        patch.setattr(committee, "run", stop_at_the_second)
         run(*flags)
     first = (folder / "fold-1/model.safetensors").stat().st_mtime_ns
     report = json.loads(run(*flags).out)

@@ -19,7 +19,7 @@ def test_a_wheel_trains_and_predicts_outside_the_checkout(backbone, tmp_path):
     def call(*command):
         return subprocess.check_output(command, cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(site)}, text=True)
 
-    assert call(sys.executable, "-c", "import klue_re.recipes as r; print(r.BUNDLED)").startswith(str(site))
+    assert call(sys.executable, "-c", "import klue_re.training.flags as r; print(r.BUNDLED)").startswith(str(site))
     call(site / "bin/klue-re", "train", "quickstart", "--model_name_or_path", backbone(), "--max_steps", "1")
     assert len(call(site / "bin/klue-re", "predict", "outputs/quickstart", UNSEEN).splitlines()) == 6
 

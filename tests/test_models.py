@@ -6,11 +6,9 @@ import torch
 from tiny import BACKBONES, TRAIN, VALIDATION, record
 from transformers import AutoModel, AutoModelForSequenceClassification, AutoTokenizer, pipeline
 
+import klue_re
 from data_scripts import InputError, read_records
-from klue_re.loading import load_model, load_pretrained
-from klue_re.training.assembly import assemble
-from klue_re.training.data import load_corpus
-from klue_re.training.settings import Settings
+from klue_re.loading import load_model
 from modeling_klue_re import ARCHITECTURES, base_model
 from modeling_klue_re.encoder_kernels import dropout
 
@@ -19,8 +17,7 @@ ROWS = [*list(read_records(VALIDATION))[:9], record(), record("Ann " + "works " 
 
 
 def build(folder, **choices):
-    settings = Settings(train_file=TRAIN, **choices)
-    model, tokenizer = assemble(settings, load_corpus(settings, typed=True), *load_pretrained(str(folder)))
+    model, tokenizer = klue_re.new_model(TRAIN, model_name_or_path=folder, **choices)
     model.precision = "fp32"
     return model.eval(), tokenizer, tokenizer(ROWS, padding=True, return_tensors="pt")
 

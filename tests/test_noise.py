@@ -1,5 +1,4 @@
 import re
-from types import SimpleNamespace
 
 import pytest
 import torch
@@ -55,15 +54,14 @@ def test_a_substitute_is_near_but_neither_the_token_itself_nor_a_special_one():
     assert sorted(nearest[70]) == [*range(64, 70), *range(71, 77)]
 
 
-@pytest.mark.parametrize("kind", ["mask_share", "substitute_share", "reverse_share"])
+@pytest.mark.parametrize("kind", ["mask", "substitute", "reverse"])
 def test_each_kind_of_noise_strikes_at_its_share(extractor, kind):
     model, tokenizer = load_model(str(extractor("joint")))
     (example,) = model.prepare([sentence("La [tos] de [gripe]", (0, 1))], tokenizer)
-    shares = dict.fromkeys(["mask_share", "substitute_share", "reverse_share"]) | {kind: 0.3}
-    noise = Noise(SimpleNamespace(**shares), model, tokenizer, [example])
+    noise = Noise(model, tokenizer, [example], **{kind: 0.3})
     set_seed(0)
     varied = [noise(example) for _ in range(1000)]
     assert {(one.ids[0], one.ids[-1]) for one in varied} == {(example.ids[0], example.ids[-1])}
     assert sum(one.ids[-2] != example.ids[-2] for one in varied) == pytest.approx(300, abs=45)
-    assert any(tokenizer.mask_token_id in one.ids for one in varied) == (kind == "mask_share")
-    assert any(one.sentence.text == "La gripe tos" for one in varied) == (kind == "reverse_share")
+    assert any(tokenizer.mask_token_id in one.ids for one in varied) == (kind == "mask")
+    assert any(one.sentence.text == "La gripe tos" for one in varied) == (kind == "reverse")

@@ -2,16 +2,17 @@ import json
 import shutil
 
 import datasets
+import documents
 import pytest
 import torch
 from safetensors.torch import load_file
 from tiny import BACKBONES, TRAIN, UNSEEN, VALIDATION, read_jsonl, write_jsonl
 
 from data_scripts import read_records
-from klue_re.commands.train import parse
 from klue_re.loading import load_model
 from klue_re.model_folder import read_summary
-from klue_re.recipes import BUNDLED
+from klue_re.training.flags import BUNDLED, read_command_line, read_recipe
+from klue_re.training.plan import make_plan
 from klue_re.training.splits import hold_out
 
 ROWS = list(read_records(TRAIN))
@@ -25,7 +26,8 @@ def test_the_model_learns_and_its_scores_are_those_of_predict_and_score(trained,
     run("predict", trained, VALIDATION, "--output_file", tmp_path / "p.csv")
     scores = json.loads(run("score", VALIDATION, tmp_path / "p.csv").out)
     assert scores["micro_f1"] > 55
-    assert scores == pytest.approx(read_summary(trained)["scores"], abs=0.5)
+    for name, printed in read_summary(trained)["scores"].items():
+        assert scores[name] == pytest.approx(printed, abs=0.5)
 
 
 @pytest.mark.parametrize("name", BACKBONES)
@@ -38,11 +40,15 @@ def test_every_backbone_trains_and_predicts(run, train_flags, backbone, tmp_path
     assert not list(tmp_path.glob("model/checkpoint-*"))
 
 
-@pytest.mark.parametrize("recipe", sorted(BUNDLED.glob("[!wjm]*.yaml")), ids=lambda path: path.stem)
-def test_every_recipe_runs_on_a_tiny_model_of_its_shape(run, train_flags, tmp_path, recipe):
-    run("train", recipe, *train_flags[1:], "--max_steps", 2)
+@pytest.mark.parametrize("recipe", sorted(BUNDLED.glob("*.yaml")), ids=lambda path: path.stem)
+def test_every_recipe_runs_on_a_tiny_model_of_its_shape(run, train_flags, tmp_path, monkeypatch, recipe):
+    monkeypatch.setattr("modeling_klue_re.maja_model.load_parser", documents.given_parser)
+    own = read_recipe(recipe)
+    data = ["--train_file", documents.write_corpus(tmp_path / "t", 20)] * (own.get("architecture") in ("joint", "maja"))
+    run("train", recipe, *train_flags[1:], *data, "--max_steps", 1, *["--num_folds", 2] * ("num_folds" in own))
     settings = read_summary(tmp_path / "model")["card_settings"]
-    assert f"marker_style: {settings['marker_style']}\n" in recipe.read_text()
+    assert settings["architecture"] == " / ".join(own.get("members", [own.get("architecture", "rbert")]))
+    assert settings.get("marker_style") == own.get("marker_style", settings.get("marker_style"))
 
 
 @pytest.mark.parametrize(("flags", "rate"), [([], 1e-3), (["--head_learning_rate", 3e-4], 3e-4)])
@@ -61,11 +67,11 @@ def test_flags_override_a_recipe(tmp_path):
     recipe.write_text(
         "train_file: a.csv\nseed: 1\nlearning_rate: 1e-4\nsave_strategy: no\ncolumns: {label: 관계}", "utf-8"
     )
-    settings, args = parse([str(recipe), "--seed", "2"])
+    plan = make_plan(read_command_line([str(recipe), "--seed", "2"]))
+    settings, args = plan.settings, plan.args
     assert (args.seed, args.learning_rate, args.save_strategy) == (2, 1e-4, "no")
     assert settings.read_options.columns == {"label": "관계"}
     assert settings.model_name_or_path == "FacebookAI/xlm-roberta-base"
-    assert parse([])[0].dataset_name == "sample"
 
 
 def test_of_equal_checkpoints_the_last_is_kept(run, train_flags, tmp_path):
@@ -197,7 +203,7 @@ def test_a_stray_spelling_does_not_become_a_label_or_type(refusal, train_flags, 
         ("--optim adamw_bnb_8bit", "bitsandbytes"),
         ("--lr_scheduler_type cosine_with_min_lr", "min_lr"),
         ("--num_train_epochs 0", "above 0"),
-        ("--validation_share 0", "between 0 and 1"),
+        ("--validation_share 0", "greater than 0"),
     ],
 )
 def test_wrong_flags(refusal, train_flags, flags, cause):

@@ -11,15 +11,15 @@ from transformers import AutoModelForSeq2SeqLM
 from data_scripts import InputError, Record
 from data_scripts.rows.records import locate_entities
 
-from ..loading import load_pretrained
+from ..loading import best_device, load_pretrained
 
 _WINDOW, _BATCH = 256, 16
 _LONGEST = 256
 
 
-def _load(name: str, *auto_class: Any) -> tuple[Any, Any]:
+def _load(name: str, *auto_class: Any, use_cpu: bool) -> tuple[Any, Any]:
     model, tokenizer = load_pretrained(name, *auto_class)
-    return model.to(torch.accelerator.current_accelerator(check_available=True) or "cpu"), tokenizer
+    return model.to(best_device(use_cpu=use_cpu)), tokenizer
 
 
 @dataclass(frozen=True)
@@ -32,9 +32,11 @@ class Translator:
     languages: Sequence[str] = ()
 
     @classmethod
-    def round_trip(cls, names: Sequence[str], prompts: Sequence[str], languages: Sequence[str]) -> tuple[Self, Self]:
+    def round_trip(
+        cls, names: Sequence[str], prompts: Sequence[str], languages: Sequence[str], *, use_cpu: bool = False
+    ) -> tuple[Self, Self]:
         """The way out and the way back, through one model or two."""
-        loaded = [_load(name, AutoModelForSeq2SeqLM) for name in names]
+        loaded = [_load(name, AutoModelForSeq2SeqLM, use_cpu=use_cpu) for name in names]
         out, back = prompts or ("", "")
         return cls(*loaded[0], out, languages), cls(*loaded[-1], back, languages[::-1])
 
@@ -61,8 +63,8 @@ class Translator:
 class Similarity:
     """The cosine of two texts' mean token states."""
 
-    def __init__(self, name: str) -> None:
-        self.model, self.tokenizer = _load(name)
+    def __init__(self, name: str, *, use_cpu: bool = False) -> None:
+        self.model, self.tokenizer = _load(name, use_cpu=use_cpu)
 
     @torch.inference_mode()
     def __call__(self, texts: Sequence[str], others: Sequence[str]) -> list[float]:

@@ -53,8 +53,10 @@ def _back_translated(records: Iterable[Record], args: Namespace) -> Iterator[tup
 
     from ..augmentation.translation import Similarity, Translator, back_translate
 
-    out, back = Translator.round_trip(args.translation_model, args.prompts, args.languages)
-    return back_translate(records, out, back, Similarity(args.similarity_model), args.min_similarity)
+    out, back = Translator.round_trip(args.translation_model, args.prompts, args.languages, use_cpu=args.use_cpu)
+    return back_translate(
+        records, out, back, Similarity(args.similarity_model, use_cpu=args.use_cpu), args.min_similarity
+    )
 
 
 def _parser(prog: str) -> ArgumentParser:
@@ -73,5 +75,6 @@ def _parser(prog: str) -> ArgumentParser:
     trip("--prompts", nargs=2, default=[], metavar=("OUT", "BACK"), help="what precedes the text, for models like T5")
     trip("--similarity_model", default=SMALL_BACKBONE, metavar="MODEL", help="default: %(default)s")
     trip("--min_similarity", type=float, default=0.8, metavar="X", help="the least cosine (default: %(default)s)")
+    trip("--use_cpu", action="store_true", help="even if there is a GPU")
     add_read_options(parser)
     return parser

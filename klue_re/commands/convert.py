@@ -4,7 +4,7 @@ from argparse import ArgumentParser
 from collections.abc import Sequence
 from pathlib import Path
 
-from data_scripts import Data, InputError, stream
+from data_scripts import InputError, stream
 
 from ..progress import progress
 from .options import (
@@ -35,6 +35,5 @@ def main(argv: Sequence[str], prog: str) -> None:
             raise InputError("here --ner_model fills in the types of records. To find entities, use klue-re predict")
         from ..entity_types import load_tagger, with_types
 
-        tagger = load_tagger(args.ner_model, dict(args.ner_types))
-        data = Data(with_types(data, data.options, "optional", tagger), data.options)
+        data = with_types(data, "optional", load_tagger(args.ner_model, dict(args.ner_types)))
     output.write(data, to=args.to, watch=lambda rows: progress(rows, "converting"))

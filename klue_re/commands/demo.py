@@ -15,10 +15,9 @@ def main(argv: Sequence[str], prog: str) -> None:
     args = parser.parse_args(argv)
     require_extra("demo", "gradio")
 
-    from ..entity_types import tagger_for
     from ..pages.demo import launch
-    from ..prediction import load_on_device
+    from ..prediction import Model
 
-    model, tokenizer, _ = load_on_device(args.model, precision=args.precision, use_cpu=args.use_cpu)
-    tagger = tagger_for(model, tokenizer, args.ner_model, dict(args.ner_types))
-    launch(Path(args.model).resolve().name, model.eval(), tokenizer, tagger, args.port)
+    options = {name: getattr(args, name) for name in ("precision", "use_cpu", "ner_model")}
+    model = Model(args.model, **options, ner_types=dict(args.ner_types))
+    launch(Path(args.model).resolve().name, model.model, model.tokenizer, model.extraction.tagger, args.port)

@@ -1,96 +1,59 @@
 """Label the entity pairs in a file, or find the entities and relations in texts."""
 
-import logging
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser
+from collections import deque
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
-from data_scripts import Data, prediction_row, read_documents, read_records
-from data_scripts.errors import as_input_error
-
-from ..progress import progress, progress_bar
+from ..process import is_first_process, launched_processes
 from .options import (
     INPUT_HELP,
+    add_negative_label,
     add_ner_options,
     add_output_options,
     add_read_options,
     add_run_options,
     output_of,
-    read_options,
+    read_keywords,
 )
-
-logger = logging.getLogger(__name__)
 
 
 def main(argv: Sequence[str], prog: str) -> None:
     args = _parser(prog).parse_args(argv)
     if args.output_file:
-        output_of(args, "documents")
+        output_of(args, "documents")  # a wrong name is refused before the model loads
 
-    from modeling_klue_re.extraction import Extraction
+    from ..model_folder import model_identity
+    from ..prediction import Model
 
-    from ..entity_types import tagger_for
-    from ..prediction import Predictor, load_on_device
-
-    model, tokenizer, state = load_on_device(args.model, precision=args.precision, use_cpu=args.use_cpu)
-    tagger = tagger_for(model, tokenizer, args.ner_model, dict(args.ner_types))
-    extraction = Extraction(model, tokenizer, tagger, args.language)
-    kinds = ("documents", "texts") if tagger or args.input.is_dir() else ("documents",)
-    if extraction.finds_entities or Data(args.input, read_options(args)).kind in kinds:
-        if state.is_main_process:
-            _predict_documents(args, extraction)
-    else:
-        _predict_records(args, Predictor(model, tokenizer, state), tagger)
-    state.destroy_process_group()
+    options = {name: getattr(args, name) for name in ("precision", "use_cpu", "ner_model", "language")}
+    processes = launched_processes(use_cpu=args.use_cpu or args.precision == "int8")
+    model = Model(args.model, **options, ner_types=dict(args.ner_types), processes=processes)
+    data = model.open(args.input, args.keep_entities, **read_keywords(args))
+    if model.reads_records(data, args.keep_entities):
+        rows = model.label(data, args.threshold, with_input=args.with_input)
+        output_of(args, "predictions").write(rows) if is_first_process() else deque(rows, maxlen=0)
+    elif is_first_process():
+        output, documents = output_of(args, "documents"), model.documents(data, args.keep_entities)
+        run = options, args.ner_types, args.threshold, args.output_dir and model_identity(args.model)
+        done = output.resume(documents, run)
+        output.write(model.extract([one for one in documents if one["id"] not in done], args.threshold))
 
 
 def _parser(prog: str) -> ArgumentParser:
     parser = ArgumentParser(prog, description=__doc__)
     add_run_options(parser)
     parser.add_argument("input", type=Path, help=f"{INPUT_HELP}; or raw text, as a .txt file or a folder of them")
-    add_output_options(
-        parser, "a .jsonl, .csv or .ann file", "a folder for predictions.jsonl, or for documents as brat"
-    )
+    add_output_options(parser, "a file in any format", "a folder for predictions.jsonl, or for documents as brat")
+    parser.add_argument("--threshold", type=float, metavar="P", help="the least score of a relation, from 0 to 1")
     parser.add_argument("--with_input", action="store_true", help="add each record's sentence and entities")
-    parser.add_argument("--keep_entities", action="store_true", help="take them from a folder's .ann files")
-    parser.add_argument("--language", metavar="CODE", help="for splitting sentences (default: the model's)")
+    entities = parser.add_mutually_exclusive_group().add_argument
+    entities("--keep_entities", action="store_const", const=True, help="find only the relations between the input's")
+    entities(
+        "--ignore_entities", action="store_const", const=False, dest="keep_entities", help="start from the text alone"
+    )
+    parser.add_argument("--language", metavar="CODE", help="of the text, such as es (default: the model's)")
+    add_negative_label(parser)
     add_ner_options(parser)
     add_read_options(parser)
     return parser
-
-
-def _predict_records(args: Namespace, predictor: Any, tagger: Any) -> None:
-    from ..entity_types import with_types
-
-    source, options = args.input, read_options(args)
-    output = output_of(args, "predictions")
-    if tagger:
-        source = with_types(source, options, "ignored", tagger)
-    # A first pass finds faulty rows in seconds, rather than after the model has run for an hour.
-    total = sum(1 for _ in progress(read_records(source, options, labels="ignored", check=predictor.check), "checking"))
-    records = read_records(source, options, labels="ignored", check=predictor.check, quiet=True)
-    rows = progress(predictor.predict(records), "predicting", total)
-    if not predictor.state.is_main_process:
-        for _ in rows:
-            pass
-    else:
-        output.write(prediction_row(one, probs, predictor.labels, with_input=args.with_input) for one, probs in rows)
-
-
-def _predict_documents(args: Namespace, extraction: Any) -> None:
-    finds_entities = extraction.finds_entities or extraction.tagger
-    documents = read_documents(args.input, read_options(args), annotated=args.keep_entities or not finds_entities)
-    if not extraction.finds_entities and extraction.tokenizer.entity_types and not extraction.model.config.type_pairs:
-        logger.warning(f"warning: {args.model} does not record the type pairs of its training, so all pairs are tried.")
-    if all(document.get("entities") == [] for document in documents):
-        logger.warning(
-            f"warning: {args.input} gives no entities to relate. An extractor or --ner_model finds them in a .txt file."
-        )
-    output = output_of(args, "documents")
-    done = output.resume(documents, sorted(vars(args).items()))
-    documents = [document for document in documents if document["id"] not in done]
-    characters = sum(len(document["text"]) for document in documents)
-    with as_input_error(args.input), progress_bar("extracting", characters, "characters") as bar:
-        output.write(extraction(documents, bar.update))
-        bar.update(characters - bar.n)  # the space between sentences

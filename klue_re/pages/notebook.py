@@ -15,7 +15,7 @@ _SENTENCES_SHOWN = 20
 class Row(dict[str, Any]):
     """A record, a prediction or a document. It is a plain dict, which a notebook shows as a drawing."""
 
-    def to_dataframe(self) -> DataFrame:
+    def to_dataframe(self) -> "DataFrame":
         return to_dataframe(self)
 
     def _repr_html_(self) -> str:
@@ -32,14 +32,14 @@ class Rows(list[Row]):
         found = super().__getitem__(index)
         return Rows(found) if isinstance(index, slice) else found
 
-    def to_dataframe(self) -> DataFrame:
+    def to_dataframe(self) -> "DataFrame":
         return to_dataframe(self)
 
     def _repr_html_(self) -> str:
         return _html(self)
 
 
-def to_dataframe(rows: Iterable[Mapping[str, Any]] | Mapping[str, Any]) -> DataFrame:
+def to_dataframe(rows: Iterable[Mapping[str, Any]] | Mapping[str, Any]) -> "DataFrame":
     """A line for each record or prediction, and for each relation of a document."""
     from pandas import DataFrame
 

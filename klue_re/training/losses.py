@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import torch
+from numpy.typing import ArrayLike
 from torch import Tensor
 from torch.nn import functional
 
@@ -19,7 +20,13 @@ class Taught(NamedTuple):
 
 @dataclass(frozen=True)
 class FocalLoss:
-    """A `compute_loss_func` for `Trainer`."""
+    """A `compute_loss_func` for `Trainer`. It is right under gradient accumulation, and in several processes.
+
+    Args:
+        gamma: how much easy rows are discounted. At 0 this is cross-entropy.
+        smoothing: the share of each label that is spread over all classes.
+        class_weights: a factor for the rows of each class.
+    """
 
     gamma: float = 0.0
     smoothing: float = 0.0
@@ -48,7 +55,7 @@ class FocalLoss:
         return (losses * counted).sum() / rows.clamp(min=1)
 
 
-def balanced_weights(labels: Tensor, num_labels: int) -> Tensor:
+def balanced_weights(labels: ArrayLike, num_labels: int) -> Tensor:
     """Inverse frequencies, scaled to a mean of 1 over the rows."""
-    counts = labels.bincount(minlength=num_labels)
-    return len(labels) / (counts.count_nonzero() * counts.clamp(min=1))
+    counts = torch.as_tensor(labels).bincount(minlength=num_labels)
+    return counts.sum() / (counts.count_nonzero() * counts.clamp(min=1))

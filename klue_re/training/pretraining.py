@@ -12,10 +12,12 @@ from transformers import AutoModelForMaskedLM, DataCollatorForLanguageModeling, 
 
 from data_scripts import InputError
 
-from ..loading import load_pretrained
+from ..loading import load_pretrained, longest_input
 from ..model_folder import model_identity
-from .assembly import longest_input
+from .flags import Flags
+from .isolation import isolated
 from .losses import IGNORED, FocalLoss
+from .plan import training_arguments
 from .resumable import ResumableTrainer
 from .run_folder import RunFolder, check_apart
 from .summary import arguments_identity
@@ -38,23 +40,38 @@ class _MaskedTrainer(ResumableTrainer):
             return super().compute_loss(model, {**inputs, "labels": inputs["labels"][masked]}, *args, **kwargs)
 
 
-def pretrain(name: str, texts: Sequence[str], args: Any, *, mask_share: float, overwrite: bool) -> dict[str, float]:
-    """Train or resume, and return the loss on held-out texts."""
+@isolated()
+def pretrain(
+    name: str, texts: Sequence[str], flags: Flags, *, revision: str | None, mask_share: float, overwrite: bool
+) -> dict[str, float]:
+    """Train or resume, and return the loss on held-out texts. `flags` are those of `TrainingArguments`."""
+    if not 0 < mask_share < 1:
+        raise InputError("--mlm_probability must be between 0 and 1")
+    # Masks are drawn anew for each evaluation, so the last checkpoint is a safer choice than the best.
+    defaults = {"output_dir": "outputs/backbone", "load_best_model_at_end": False}
+    args = training_arguments({**defaults, **flags, "metric_for_best_model": "loss", "prediction_loss_only": True})
+    if args.take_hub_settings():
+        raise InputError("pretrain does not publish: upload its folder with `hf upload`")
     texts = sorted(set(texts))
     if len(texts) < 2:
         raise InputError("pretraining needs at least two different sentences")
     check_apart(Path(args.output_dir), [name])
     data = sha256("\0".join(texts).encode()).hexdigest()
-    identity = {"model": model_identity(name), "data": data, "mask_share": mask_share} | arguments_identity(args)
+    identity = {
+        "model": model_identity(name),
+        "revision": revision,
+        "data": data,
+        "mask_share": mask_share,
+    } | arguments_identity(args)
     with RunFolder(args.output_dir, identity, overwrite=overwrite, writes=args.should_save) as folder:
         if folder.finished:
             return folder.finished["scores"]
-        return _build_trainer(name, texts, args, mask_share).fit(folder, {}, ["loss"])
+        return _build_trainer(name, revision, texts, args, mask_share).fit(folder, {}, ["loss"])
 
 
-def _build_trainer(name: str, texts: list[str], args: Any, mask_share: float) -> _MaskedTrainer:
+def _build_trainer(name: str, revision: str | None, texts: list[str], args: Any, mask_share: float) -> _MaskedTrainer:
     set_seed(args.seed)
-    model, tokenizer = load_pretrained(name, AutoModelForMaskedLM, new_head=True)
+    model, tokenizer = load_pretrained(name, AutoModelForMaskedLM, revision=revision, new_head=True)
     args.autocast_for(model.config.model_type)
     random.Random(0).shuffle(texts)
     encoded = tokenizer(texts, truncation=True, max_length=longest_input(model.base_model))

@@ -6,23 +6,26 @@ from pathlib import Path
 from typing import Any
 
 from torch.utils.data import Sampler
-from transformers import Trainer, TrainerCallback
+from transformers import PrinterCallback, ProgressCallback, Trainer, TrainerCallback
 
 from data_scripts import InputError
 
 from ..saving import writing_to
+from .reporting import Progress
 from .run_folder import RunFolder
 
 logger = logging.getLogger(__name__)
 
 
 class ResumableTrainer(Trainer):
-    """A subclass may override `final_metrics`, `train_sampler` and `follow_arguments`."""
+    """A subclass may override `final_metrics` and `train_sampler`."""
 
     folder: RunFolder | None = None
 
     def __init__(self, *args: Any, callbacks: list[TrainerCallback] | None = None, **kwargs: Any) -> None:
-        super().__init__(*args, callbacks=[SaveEachEvaluation(), *(callbacks or [])], **kwargs)  # type: ignore[misc]
+        super().__init__(*args, callbacks=[SaveEachEvaluation(), Progress(), *(callbacks or [])], **kwargs)  # type: ignore[misc]
+        for printing in PrinterCallback, ProgressCallback:
+            self.remove_callback(printing)
 
     def fit(self, folder: RunFolder, summary: dict[str, Any], scores: Iterable[str]) -> dict[str, float]:
         """Train or resume in `folder`, which is open, save the model there, and return its validation `scores`."""
@@ -67,9 +70,6 @@ class ResumableTrainer(Trainer):
         """None leaves the choice to `Trainer`."""
         return None
 
-    def follow_arguments(self) -> None:
-        """Set what depends on `args`, which a search changes between trials."""
-
     @property
     def rows_per_batch(self) -> int:
         """In one process. `--auto_find_batch_size` may have made it less than `args` say."""
@@ -77,11 +77,6 @@ class ResumableTrainer(Trainer):
 
     def _get_train_sampler(self, train_dataset: Any = None) -> Sampler[int] | None:
         return self.train_sampler() or super()._get_train_sampler(train_dataset)
-
-    def _hp_search_setup(self, trial: Any) -> None:
-        super()._hp_search_setup(trial)
-        self._train_batch_size = self.args.train_batch_size
-        self.follow_arguments()
 
     def _save_checkpoint(self, model: Any, trial: Any) -> None:
         args, state = self.args, self.state

@@ -1,64 +1,52 @@
-"""One training run, from settings to a saved model."""
+"""One training run of any architecture, from a plan to a saved model."""
 
-import logging
 from pathlib import Path
-from typing import Any
 
 from transformers import set_seed
 
-from data_scripts import InputError
+from data_scripts.errors import as_input_error
 
-from ..loading import load_pretrained
-from .assembly import assemble, needs_types
-from .batches import Examples
-from .data import Corpus, load_corpus
-from .distillation import teach
+from .corpus import Corpus
+from .extraction.task import ExtractionTask
+from .pairs.task import PairTask
+from .plan import Plan
+from .reporting import own_wandb_run
 from .run_folder import RunFolder, check_apart
-from .settings import Settings
 from .summary import identity, summarize
-from .trainer import RelationTrainer
+from .task import Task
+from .trainer import HeadTrainer
 
-logger = logging.getLogger(__name__)
-
-SCORES = ("micro_f1", "auprc", "accuracy")
+_TASKS: dict[str, type[Task]] = {"records": PairTask, "documents": ExtractionTask}
 
 
-def train(settings: Settings, args: Any, corpus: Corpus | None = None, *, reuse: bool = False) -> dict[str, float]:
+def task_for(plan: Plan) -> Task:
+    return _TASKS[plan.model_class.reads](plan)
+
+
+def run(plan: Plan, corpus: Corpus | None = None, *, reuse: bool = False) -> dict[str, float]:
     """Train, or resume the same run, and return the saved model's validation scores.
 
     With `reuse`, a finished model of the same run is kept even under `overwrite_output_dir`.
     """
+    task, settings, args = task_for(plan), plan.settings, plan.args
     check_apart(Path(args.output_dir), [settings.model_name_or_path, settings.teacher])
-    start = load_pretrained(settings.model_name_or_path)
-    corpus = corpus or load_corpus(settings, typed=needs_types(settings, *start))
-    options = {"overwrite": settings.overwrite_output_dir, "keep_checkpoints": settings.keep_checkpoints}
-    run = identity(settings, args, corpus)
-    with RunFolder(args.output_dir, run, reuse=reuse, writes=args.should_save, **options) as folder:
+    corpus = corpus or task.read()
+    with RunFolder(
+        args.output_dir,
+        identity(plan, corpus),
+        overwrite=settings.overwrite_output_dir,
+        keep_checkpoints=settings.keep_checkpoints,
+        reuse=reuse,
+        writes=args.should_save,
+    ) as folder:
         if folder.finished:
             return folder.finished["scores"]
-        trainer, used = build_trainer(settings, args, corpus, start)
-        return trainer.fit(folder, summarize(settings, args, used, trainer.model, trainer.processing_class), SCORES)
+        trainer = build_trainer(task, corpus := task.completed(corpus))
+        with own_wandb_run(args):
+            return trainer.fit(folder, summarize(task, corpus, trainer), task.scores)
 
 
-def build_trainer(
-    settings: Settings, args: Any, corpus: Corpus, start: tuple[Any, Any]
-) -> tuple[RelationTrainer, Corpus]:
-    """The trainer, and the corpus as it trains on it."""
-    taught = None
-    if settings.teacher:
-        corpus, taught = teach(corpus, settings.teacher, use_cpu=args.use_cpu)
-    set_seed(args.seed)
-    model, tokenizer = assemble(settings, corpus, *start)
-    model.precision = args.precision
-    try:
-        train, validation = (Examples(rows, tokenizer, corpus.labels) for rows in (corpus.train, corpus.validation))
-        if taught is not None:
-            train.fixed["teacher"] = taught
-        trainer = RelationTrainer(model, tokenizer, settings, args, train, validation)
-    except (ValueError, RuntimeError) as error:  # too short a --max_length, or a --report_to that is not installed
-        raise InputError(str(error)) from None
-    logger.info(f"Training on {len(train):,} rows with {len(corpus.labels)} labels; validating on {len(validation):,}.")
-    limit = tokenizer.model_max_length
-    if cut := int((train.lengths >= limit).sum()):
-        logger.info(f"{cut:,} training rows reach {limit} tokens, and are cut around the entities.")
-    return trainer, corpus
+def build_trainer(task: Task, corpus: Corpus) -> HeadTrainer:
+    set_seed(task.plan.args.seed)
+    with as_input_error():  # the model's code refuses data that does not fit it with a ValueError
+        return task.trainer(corpus)

@@ -21,7 +21,6 @@ from . import checkpoints
 
 logger = logging.getLogger(__name__)
 
-OUT_OF_FOLD = "out_of_fold.jsonl"
 _UNFINISHED = "unfinished_run.json"
 _LOCK = ".klue-re.lock"
 _RUN_OWNED = re.compile(r"(checkpoint|fold)-\d+")

@@ -1,137 +1,142 @@
-"""What a run needs beyond `TrainingArguments`. A field with help is a flag of the same name."""
+"""What a run needs beyond `TrainingArguments`. Each field is a flag, and its docstring is the flag's help."""
 
-from dataclasses import MISSING, dataclass, field, fields
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal, Self
 
-from data_scripts import InputError, ReadOptions
+from pydantic import BaseModel, BeforeValidator, Field, model_validator
+
+from data_scripts import ReadOptions
 from data_scripts.labels import NO_RELATION
 
+BACKBONE = "FacebookAI/xlm-roberta-base"
 SMALL_BACKBONE = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-EXTRACTOR_NAMES = ("joint", "maja")
-
-_JOINT_ONLY = ("mask_share", "substitute_share", "reverse_share")
-_MAJA_ONLY = ("parser", "negatives_per_positive")
-_EXTRACTORS_ONLY = (*_JOINT_ONLY, *_MAJA_ONLY, "language")
-_CLASSIFIERS_ONLY = (
-    *("dataset_name", "dataset_config_name", "num_folds", "members", "ner_model", "ner_types", "teacher"),
-    *("recurrent_layer", "marker_style", "type_words", "pair_prefix", "question"),
-    *("loss", "focal_gamma", "class_weights", "optimizer"),
-)
 
 
-def _flag(default: Any, help: str, *choices: str) -> Any:
-    return field(default=default, metadata={"help": help, **({"choices": choices} if choices else {})})
+def _as_mapping(given: Any) -> Any:
+    if not isinstance(given, str | list):
+        return given
+    pairs = [pair.partition("=") for pair in ([given] if isinstance(given, str) else given)]
+    if not all(map(all, pairs)):
+        raise ValueError("expected KEY=VALUE")
+    return {key.strip(): value.strip() for key, _, value in pairs}
 
 
-@dataclass(frozen=True, kw_only=True)
-class Settings:
-    train_file: Path | None = _flag(None, "labelled rows or documents; takes the place of --dataset_name")
-    validation_file: Path | None = _flag(None, "labelled rows that choose the best checkpoint")
-    dataset_name: str | None = _flag(None, "a data set on the Hub, or sample for the bundled one")
-    dataset_config_name: str | None = _flag(None, "that data set's configuration")
-    validation_share: float = _flag(0.1, "the share of sentences to hold out when there is no validation data")
-    num_folds: int | None = _flag(None, "train this many models on stratified folds, and save their vote")
-    members: list[str] = field(
-        default_factory=list, metadata={"help": "train each of these recipes, and save their vote"}
-    )
-    read_options: ReadOptions = field(default_factory=ReadOptions)
+Names = Annotated[dict[str, str], BeforeValidator(_as_mapping)]
+Several = Annotated[list[str], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)]
+Share = Annotated[float, Field(ge=0, lt=1)]
+Source = Annotated[Any, BeforeValidator(lambda given: Path(given) if isinstance(given, str) else given)]
+
+
+class Settings(BaseModel, frozen=True, use_attribute_docstrings=True, coerce_numbers_to_str=True):
+    train_file: Source = None
+    """labelled records or documents; takes the place of --dataset_name"""
+    validation_file: Source = None
+    """labelled records or documents that choose the best checkpoint"""
+    dataset_name: str | None = None
+    """a data set on the Hub, or sample for the bundled one"""
+    dataset_config_name: str | None = None
+    """that data set's configuration"""
+    validation_share: float = Field(0.1, gt=0, lt=1)
+    """the share of sentences to hold out when there is no validation data"""
+    num_folds: int | None = Field(None, ge=2)
+    """train this many models on stratified folds, and save their vote"""
+    members: Several = []
+    """train each of these recipes, and save their vote"""
+    columns: Names = {}
+    """your names for columns, as in sentence=문장 label=관계"""
+    label_order: str | list[str] | None = None
+    """klue, boostcamp or a file: the names of integer labels"""
+    skip_bad_rows: bool = False
+    """leave out faulty rows, and say how many"""
     negative_label: str = NO_RELATION
+    """the label of an unrelated pair, or none"""
     ner_model: str | None = None
-    ner_types: dict[str, str] = field(default_factory=dict)
+    """a token-classification model that fills in missing entity types"""
+    ner_types: Names = {}
+    """our names for its types, as in PS=PER LC=LOC"""
 
     # Where these are None, a trained starting point keeps its own.
-    model_name_or_path: str = _flag("FacebookAI/xlm-roberta-base", "an encoder, or a model trained by klue-re")
-    architecture: str | None = _flag(
-        None, "for pairs: rbert (default), entity_first, concat or recent; for raw text: joint or maja"
-    )
-    recurrent_layer: str | None = _flag(None, "a bidirectional layer before the head", "none", "gru", "lstm")
-    marker_style: str | None = _flag(
-        None,
-        "none, entity_marker, punctuation, entity_replacement, typed_marker, typed_punctuation (default) "
-        "or typed_punctuation_korean",
-    )
-    type_words: dict[str, str] = field(default_factory=dict, metadata={"help": "words for types, as in PER=person"})
-    pair_prefix: str | None = _flag(None, "what precedes the sentence: none (default), pair (for concat) or question")
-    question: str | None = _flag(None, "the question, with {subject} and {object} in it")
-    max_length: int | None = _flag(None, "longer inputs are cut around the entities (default: the backbone's, to 512)")
-    head_dropout: float = _flag(0.1, "dropout in the head")
-    attention_dropout: float = _flag(0.0, "dropout on the encoder's attention weights")
+    model_name_or_path: str = BACKBONE
+    """an encoder, or a model trained by klue-re"""
+    model_revision: str | None = None
+    """its branch, tag or commit on the Hub"""
+    architecture: str | None = None
+    """for pairs: rbert (default), entity_first, concat or recent; for raw text: joint or maja"""
+    recurrent_layer: Literal["none", "gru", "lstm"] | None = None
+    """a bidirectional layer before the head"""
+    marker_style: str | None = None
+    """none, entity_marker, punctuation, entity_replacement, typed_marker, typed_punctuation (default) or
+    typed_punctuation_korean"""
+    type_words: Names = {}
+    """words for types, as in PER=person"""
+    pair_prefix: Literal["none", "pair", "question"] | None = None
+    """what precedes the sentence (default: none; for concat, pair)"""
+    question: str | None = None
+    """the question, with {subject} and {object} in it"""
+    max_length: int | None = None
+    """the most tokens of an input (default: the backbone's, up to 512)"""
+    head_dropout: Share = 0.1
+    """dropout in the head"""
+    attention_dropout: Share = 0.0
+    """dropout on the encoder's attention weights"""
 
-    loss: str = _flag("focal", "the loss; --label_smoothing_factor works with both", "focal", "cross_entropy")
-    focal_gamma: float = _flag(1.0, "how much focal loss discounts easy rows")
-    class_weights: str = _flag("none", "balanced weighs a class by its inverse frequency", "none", "balanced")
-    optimizer: str = _flag("adamw", "adamw follows --optim", "adamw", "adamp")
-    head_learning_rate: float | None = _flag(
-        None, "for the layers on top of the encoder (default: 10 x --learning_rate; for joint, 1e-3)"
-    )
-    early_stopping_patience: int | None = _flag(None, "stop after this many evaluations without a better score")
+    loss: Literal["focal", "cross_entropy"] = "focal"
+    """the loss; --label_smoothing_factor works with both"""
+    focal_gamma: float = Field(1.0, ge=0)
+    """how much focal loss discounts easy rows"""
+    class_weights: Literal["none", "balanced"] = "none"
+    """balanced weighs a class by its inverse frequency"""
+    optimizer: Literal["adamw", "adamp"] = "adamw"
+    """adamw follows --optim"""
+    head_learning_rate: Share | None = None
+    """for the layers on top of the encoder (default: 10 x --learning_rate; for joint, 1e-3)"""
+    early_stopping_patience: int | None = Field(None, ge=0)
+    """stop after this many evaluations without a better score"""
 
-    mask_share: float | None = _flag(None, "joint: the share of tokens that training hides")
-    substitute_share: float | None = _flag(None, "joint: the share of tokens that training swaps for related ones")
-    reverse_share: float | None = _flag(None, "joint: the share of sentences whose phrases training turns round")
-    language: str | None = _flag(None, "joint and maja: a code such as es, for splitting sentences")
-    parser: str | None = _flag(None, "maja: a spaCy model (default: es_core_news_md)")
-    negatives_per_positive: int | None = _flag(
-        None, "maja: the unrelated pairs to draw for each related one (default: 12)"
-    )
+    mask_share: Share = 0.0
+    """joint: the share of tokens that training hides (default: 0.15)"""
+    substitute_share: Share = 0.0
+    """joint: the share of tokens that training swaps for related ones"""
+    reverse_share: Share = 0.0
+    """joint: the share of sentences whose phrases training turns round"""
+    language: str | None = None
+    """joint and maja: a code such as es, for splitting sentences"""
+    parser: str | None = None
+    """maja: a spaCy model (default: es_core_news_md)"""
+    negatives_per_positive: int | None = Field(None, ge=1)
+    """maja: the unrelated pairs to draw for each related one (default: 12)"""
 
-    teacher: str | None = _flag(None, "a trained model or ensemble to imitate")
-    teacher_weight: float = _flag(0.7, "the teacher's share of the loss")
-    teacher_temperature: float = _flag(2.0, "softens the teacher's probabilities")
-    unlabelled_file: Path | None = _flag(None, "more rows, for the teacher to label")
+    teacher: str | None = None
+    """a trained model or ensemble to imitate"""
+    teacher_weight: float = Field(0.7, ge=0, le=1)
+    """the teacher's share of the loss"""
+    teacher_temperature: float = Field(2.0, gt=0)
+    """softens the teacher's probabilities"""
+    unlabelled_file: Source = None
+    """more rows, for the teacher to label"""
 
-    overwrite_output_dir: bool = _flag(False, "replace another run's model or checkpoints")
-    keep_checkpoints: bool = _flag(False, "keep the checkpoints once the model is saved")
+    overwrite_output_dir: bool = False
+    """replace another run's model or checkpoints"""
+    keep_checkpoints: bool = False
+    """keep the checkpoints once the model is saved"""
 
-    def data_choices(self) -> dict[str, object]:
-        """The settings that decide which rows are trained and validated on."""
-        shared = (
-            "validation_file",
-            "validation_share",
-            "num_folds",
-            "read_options",
-            "negative_label",
-            "unlabelled_file",
-            "ner_model",
-            "ner_types",
-        )
-        source = self.train_file or (self.dataset_name, self.dataset_config_name)
-        return {"training data": source, **{name: getattr(self, name) for name in shared}}
+    @model_validator(mode="after")
+    def _is_complete(self) -> Self:
+        if self.train_file is None and not self.dataset_name:
+            raise ValueError("there is nothing to train on: give --train_file, --dataset_name or a recipe")
+        if self.unlabelled_file is not None and not self.teacher:
+            raise ValueError("--unlabelled_file needs a teacher: use klue-re distill")
+        if self.ner_types and not self.ner_model:
+            raise ValueError("--ner_types needs --ner_model")
+        return self
 
-    def head_rate(self, learning_rate: float) -> float:
-        """New layers start at random, and at an encoder's gentle rate they spend much of a run catching up."""
-        if self.head_learning_rate is not None:
-            return self.head_learning_rate
-        return learning_rate if self.architecture == "maja" else 10 * learning_rate  # maja trains no encoder
+    @property
+    def read_options(self) -> ReadOptions:
+        return ReadOptions.of(**self.model_dump(include={"columns", "label_order", "skip_bad_rows", "negative_label"}))
 
-    def inapplicable(self) -> tuple[str, ...]:
-        """The settings that mean nothing to this architecture."""
-        others = {
-            "joint": (*_CLASSIFIERS_ONLY, *_MAJA_ONLY),
-            "maja": (*_CLASSIFIERS_ONLY, *_JOINT_ONLY, "head_dropout", "head_learning_rate"),
-        }
-        return others.get(self.architecture or "", _EXTRACTORS_ONLY)
 
-    def __post_init__(self) -> None:
-        for one in fields(self):
-            is_set = getattr(self, one.name) != one.default if one.default is not MISSING else getattr(self, one.name)
-            if is_set and one.name in self.inapplicable():
-                raise InputError(f"--{one.name} does not apply to --architecture {self.architecture or 'rbert'}")
-        if not (self.train_file or self.dataset_name):
-            raise InputError("there is nothing to train on: give --train_file, --dataset_name or a recipe")
-        if not 0 < self.validation_share < 1:
-            raise InputError("--validation_share must be between 0 and 1: a run needs rows to be scored on")
-        for name in ("head_dropout", "attention_dropout", *_JOINT_ONLY, "head_learning_rate"):
-            if not 0 <= (getattr(self, name) or 0) < 1:
-                raise InputError(f"--{name} must be at least 0 and below 1")
-        if self.num_folds is not None and self.num_folds < 2:
-            raise InputError("--num_folds must be at least 2")
-        if not (0 <= self.teacher_weight <= 1 and self.teacher_temperature > 0):
-            raise InputError("--teacher_weight must be from 0 to 1, and --teacher_temperature above 0")
-        if self.unlabelled_file and not self.teacher:
-            raise InputError("--unlabelled_file needs a teacher: use klue-re distill")
-        if self.negatives_per_positive is not None and self.negatives_per_positive < 1:
-            raise InputError("--negatives_per_positive must be at least 1")
-        if self.focal_gamma < 0:
-            raise InputError("--focal_gamma must not be negative")
+# They decide which rows there are. A run's identity has the rows' content in their place.
+DATA_FLAGS = (
+    *("train_file", "validation_file", "unlabelled_file"),
+    *("columns", "label_order", "skip_bad_rows", "ner_model", "ner_types"),
+)

@@ -1,74 +1,76 @@
-"""The sentences of a run."""
+"""The documents of a run."""
 
 import logging
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import partial
-from hashlib import sha256
-from pathlib import Path
+from bisect import bisect
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-from data_scripts import Data, InputError, read_documents
+from data_scripts import Data, InputError
 from data_scripts.errors import as_input_error, suggest
-from modeling_klue_re.schema import Sentence
 from modeling_klue_re.text_sentences import split_document
-from modeling_klue_re.text_words import too_long
 
-from ..settings import Settings
+from ..corpus import Corpus
 from ..splits import held_out_sentences
 
 logger = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Sentences:
-    train: list[Sentence]
-    validation: list[Sentence]
-    held_out: bool
-
-    def digest(self) -> str:
-        parts = ([(one.text, one.entities, one.relations) for one in part] for part in (self.train, self.validation))
-        return sha256(repr(list(parts)).encode()).hexdigest()
-
-
-def load_sentences(settings: Settings, tokenizer: Any, language: str) -> Sentences:
-    options = settings.read_options
-
-    def read(path: Path) -> list[Sentence]:
-        if Data(path, options).kind == "records":
-            raise InputError(f"{settings.architecture} trains on documents, as brat or JSON, and {path} holds none")
-        documents = read_documents(path, options)
-        limit = partial(too_long, tokenizer, tokenizer.model_max_length)
-        with as_input_error(path):
-            sentences = [one for document in documents for one in split_document(document, limit, language)]
-        if not any(sentence.entities for sentence in sentences):
-            raise InputError(f"{path} has no entities")
-        relations = sum(len(document.get("relations", [])) for document in documents)
-        if lost := relations - sum(len(sentence.relations) for sentence in sentences):
-            logger.info(f"{path}: {lost:,} of {relations:,} relations join no two entities of a sentence.")
-        return sentences
-
-    if not settings.train_file:
-        raise InputError(f"{settings.architecture} needs --train_file: a brat file or folder, or documents as JSON")
-    train = read(settings.train_file)
-    if not settings.validation_file:
-        held = held_out_sentences({sentence.text for sentence in train}, settings.validation_share)
-        rest = [sentence for sentence in train if sentence.text not in held]
-        if not any(sentence.entities for sentence in rest):
-            raise InputError(f"{settings.train_file} has too few entities to hold any out: give --validation_file")
-        return Sentences(rest, [sentence for sentence in train if sentence.text in held], held_out=True)
-    validation = read(settings.validation_file)
-    _compare(train, validation, settings.validation_file)
-    return Sentences(train, validation, held_out=False)
+def read_corpus(source: Data, validation_source: Data | None, *, share: float, language: str) -> Corpus:
+    """Without a `validation_source`, this `share` of the passages is held out."""
+    train = _documents(source)
+    if validation_source:
+        _compare(train, validation := _documents(validation_source), str(validation_source))
+        return Corpus(train=train, validation=validation, held_out=False)
+    with as_input_error(source):
+        passages = [passage for document in train for passage in _passages(document, language)]
+    held = held_out_sentences({passage["text"] for passage in passages}, share)
+    train, validation = ([one for one in passages if (one["text"] in held) == side] for side in (False, True))
+    if not any(passage["entities"] for passage in train):
+        raise InputError(f"{source} has too few entities to hold any out: give --validation_file")
+    return Corpus(train=train, validation=validation, held_out=True)
 
 
-def _compare(train: Sequence[Sentence], validation: Sequence[Sentence], path: Path) -> None:
-    def names(sentences: Sequence[Sentence]) -> set[str]:
-        types = {entity.type for sentence in sentences for entity in sentence.entities}
-        return types | {relation.label for sentence in sentences for relation in sentence.relations}
+def _documents(source: Data) -> list[Any]:
+    if source.kind == "records":
+        raise InputError(f"an extractor trains on documents with all their entities, and {source} holds none")
+    documents = list(source.documents())
+    if not any(document["entities"] for document in documents):
+        raise InputError(f"{source} has no entities")
+    return [document | {"id": str(number)} for number, document in enumerate(documents)]
+
+
+def _passages(document: Any, language: str) -> Iterator[dict[str, Any]]:
+    """The document in parts: its sentences, joined wherever a relation leads from one to another."""
+    sentences = split_document(document, language=language)
+    homes = {number: at for at, sentence in enumerate(sentences) for number in sentence.numbers}
+    joined: set[int] = set()
+    for relation in document.get("relations", []):
+        first, last = sorted((homes[relation["subject"]], homes[relation["object"]]))
+        joined.update(range(first + 1, last + 1))
+    firsts = [at for at in range(len(sentences)) if at not in joined]
+    relations: list[list[Any]] = [[] for _ in firsts]
+    for relation in document.get("relations", []):
+        relations[bisect(firsts, homes[relation["subject"]]) - 1].append(relation)
+    for first, after, own in zip(firsts, [*firsts[1:], len(sentences)], relations, strict=False):
+        start, end = sentences[first].start, sentences[after - 1].start + len(sentences[after - 1].text)
+        numbers = {old: new for new, old in enumerate(old for one in sentences[first:after] for old in one.numbers)}
+        yield {
+            "id": f"{document['id']}:{first}",
+            "text": document["text"][start:end],
+            "entities": [_moved(document["entities"][number], -start) for number in numbers],
+            "relations": [one | {role: numbers[one[role]] for role in ("subject", "object")} for one in own],
+        }
+
+
+def _moved(entity: Any, by: int) -> dict[str, Any]:
+    spans = [[start + by, end + by] for start, end in entity["spans"]]
+    return {name: entity[name] for name in ("text", "type", "attributes")} | {"spans": spans}
+
+
+def _compare(train: Sequence[Any], validation: Sequence[Any], source: str) -> None:
+    def names(documents: Sequence[Any]) -> set[str]:
+        types = {entity["type"] for document in documents for entity in document["entities"]}
+        return types | {relation["label"] for document in documents for relation in document.get("relations", [])}
 
     for name in sorted(names(validation) - (known := names(train))):
-        logger.warning(f"warning: {name!r} occurs in {path} but not in training{suggest(name, known)}")
-    texts = {sentence.text for sentence in train}
-    if shared := sum(sentence.text in texts for sentence in validation):
-        logger.warning(f"warning: {shared:,} sentences of {path} also occur in training. That raises the scores.")
+        logger.warning(f"warning: {name!r} occurs in {source} but not in training{suggest(name, known)}")

@@ -13,7 +13,6 @@ from modeling_klue_re import Extractor
 from modeling_klue_re.text_words import Example
 
 from ...progress import progress
-from ..settings import Settings
 from .word_order import reverse_phrases
 
 _NEIGHBOURS = 12
@@ -23,12 +22,20 @@ _TOKENS_AT_ONCE = 256
 class Noise:
     """It draws from the global generators, whose state a checkpoint holds."""
 
-    def __init__(self, settings: Settings, model: Extractor, tokenizer: Any, train: Sequence[Example]) -> None:
+    def __init__(
+        self,
+        model: Extractor,
+        tokenizer: Any,
+        train: Sequence[Example],
+        *,
+        mask: float = 0,
+        substitute: float = 0,
+        reverse: float = 0,
+    ) -> None:
         self.model, self.tokenizer = model, tokenizer
         self.mask_id = tokenizer.mask_token_id
-        self.mask_share = (self.mask_id is not None and settings.mask_share) or 0.0
-        self.substitute_share = settings.substitute_share or 0.0
-        self.reverse_share = settings.reverse_share or 0.0
+        self.mask_share = 0 if self.mask_id is None else mask
+        self.substitute_share, self.reverse_share = substitute, reverse
         self.substitutes: dict[int, list[int]] = {}
         if self.substitute_share:
             tokens = sorted({token for example in train for token in example.ids})

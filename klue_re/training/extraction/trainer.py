@@ -1,6 +1,5 @@
 """The stock `Trainer`, set up for extractors."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,8 +9,7 @@ from data_scripts import InputError
 from modeling_klue_re import Extractor
 from modeling_klue_re.text_words import Example
 
-from ..head_trainer import DIVERGED, HeadTrainer
-from ..settings import Settings
+from ..trainer import Diverged, HeadTrainer
 from .noise import Noise
 from .validation import Validation
 
@@ -19,40 +17,22 @@ from .validation import Validation
 class ExtractorTrainer(HeadTrainer):
     """A batch is a list of examples: the model builds its own tensors."""
 
-    def __init__(
-        self,
-        model: Extractor,
-        tokenizer: Any,
-        settings: Settings,
-        args: Any,
-        train: Sequence[Example],
-        validation: Sequence[Example],
-    ) -> None:
+    def __init__(self, model: Extractor, args: Any, *, validation: Validation, noise: Noise, **others: Any) -> None:
         if args.metric_for_best_model != "micro_f1":
-            raise InputError(f"{settings.architecture} chooses its checkpoint by F1: drop --metric_for_best_model")
+            raise InputError(f"{model.architecture} chooses its checkpoint by F1: drop --metric_for_best_model")
         args.metric_for_best_model, args.train_sampling_strategy = "f1", "random"
-        args.remove_unused_columns = False
         args.ddp_find_unused_parameters = True  # a batch may have no pair, attribute or discontinuous entity
-        self.validation = Validation(validation, model)
-        self.noise = Noise(settings, model, tokenizer, train)
-        super().__init__(
-            settings,
-            model,
-            args,
-            data_collator=_collate,
-            train_dataset=train,
-            eval_dataset=validation,
-            processing_class=tokenizer,
-        )
+        self.validation, self.noise = validation, noise
+        super().__init__(model, args, data_collator=_collate, eval_dataset=validation.raw.examples, **others)
 
     def compute_loss(self, model: Any, inputs: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
         loss = model(list(map(self.noise, inputs["examples"])), int(self.state.epoch or 0))["loss"]
         if loss.isnan().any():
-            raise InputError(DIVERGED)
+            raise Diverged
         return loss
 
     def evaluation_loop(self, *args: Any, **kwargs: Any) -> EvalLoopOutput:
-        return EvalLoopOutput(np.empty(0), None, self._metrics(), len(self.validation.examples))
+        return EvalLoopOutput(np.empty(0), None, self._metrics(), len(self.validation.raw.examples))
 
     def final_metrics(self) -> dict[str, float]:
         self.validation.tune()

@@ -1,0 +1,168 @@
+"""A run of a model that labels pairs."""
+
+import logging
+from collections import defaultdict
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from data_scripts import InputError
+from data_scripts.errors import as_input_error, suggest
+from modeling_klue_re import RelationModel, RelationTokenizer
+from modeling_klue_re.pair_markers import STYLES
+
+from ...entity_types import load_tagger, with_types
+from ...prediction import Model
+from ..adamp import AdamP
+from ..batches import Examples
+from ..corpus import Corpus
+from ..flags import Flags
+from ..isolation import isolated
+from ..losses import FocalLoss, balanced_weights
+from ..plan import make_plan
+from ..task import Task
+from .data import read_corpus, types_of, within_reach
+from .distillation import teach
+from .metric import SCORES, RelationMetric
+from .trainer import PairTrainer
+
+logger = logging.getLogger(__name__)
+
+
+class PairTask(Task):
+    model_class: type[RelationModel]
+    scores = SCORES
+
+    @cached_property
+    def marking(self) -> dict[str, Any]:
+        """The tokenizer's settings: as given, else as in a trained start, else the defaults."""
+        settings, start = self.settings, self.start[1]
+        marking: dict[str, Any] = {"marker_style": "typed_punctuation", "pair_prefix": "none"}
+        if isinstance(start, RelationTokenizer):
+            same_style = settings.marker_style in (None, start.marker_style)
+            inherited = ("marker_style", "pair_prefix", *(("type_words", "question") if same_style else ()))
+            marking |= {name: getattr(start, name) for name in inherited}
+        if self.model_class.needs_prefix and marking["pair_prefix"] == "none":
+            marking["pair_prefix"] = "pair"
+        if settings.question:
+            marking["pair_prefix"] = "question"
+        for name in ("marker_style", "pair_prefix", "type_words", "question"):
+            if value := getattr(settings, name):
+                marking[name] = value
+        if (style := marking["marker_style"]) not in STYLES:
+            raise InputError(
+                f"--marker_style {style} is unknown{suggest(style, STYLES)}. Choose from {', '.join(STYLES)}"
+            )
+        if self.model_class.needs_prefix and style == marking["pair_prefix"] == "none":
+            raise InputError(f"{self.model_class.architecture} needs markers or a prefix to tell which pair is meant")
+        return marking
+
+    @property
+    def reading(self) -> dict[str, Any]:
+        return super().reading | self.marking
+
+    @property
+    def reads_types(self) -> bool:
+        return STYLES[self.marking["marker_style"]].untyped is not None or self.model_class.needs_types
+
+    def read(self, *, typed: bool = False, whole: bool = False) -> Corpus:
+        """`typed` keeps entity types even if this model reads none. With `whole` or folds, nothing is held out."""
+        settings, (train, validation) = self.settings, self.sources()
+        if train.kind == "documents":
+            logger.info("This model labels pairs of given entities. To find them too, use --architecture joint.")
+        train, train_lost = within_reach(train)
+        validation, validation_lost = within_reach(validation) if validation else (None, 0)
+        if settings.ner_model:
+            tagger = load_tagger(settings.ner_model, settings.ner_types, device=self.plan.args.device)
+            train, validation = (
+                with_types(train, "required", tagger),
+                validation and with_types(validation, "required", tagger),
+            )
+        unlabelled = None if settings.unlabelled_file is None else self.open(settings.unlabelled_file, "unlabelled")
+        share = None if whole or settings.num_folds else settings.validation_share
+        corpus = read_corpus(train, validation, unlabelled, typed=typed or self.reads_types, share=share)
+        rate = train_lost / (len(corpus.train) + corpus.held_out * len(corpus.validation))
+        return replace(corpus, unreached=(rate, rate if corpus.held_out else validation_lost / len(corpus.validation)))
+
+    def completed(self, corpus: Corpus) -> Corpus:
+        return teach(corpus, load_beside(self.settings.teacher, self.plan.args)) if self.settings.teacher else corpus
+
+    def trainer(self, corpus: Corpus) -> PairTrainer:
+        settings, args = self.settings, self.plan.args
+        model, tokenizer = self.new_model(corpus)
+        train, validation = (Examples(rows, tokenizer, corpus.labels) for rows in (corpus.train, corpus.validation))
+        if corpus.taught is not None:
+            train.fixed["teacher"] = corpus.taught
+        logger.info(f"Training on {len(train):,} rows; validating on {len(validation):,}.")
+        if cut := int((train.lengths >= tokenizer.model_max_length).sum()):
+            logger.info(f"{cut:,} training rows reach {self.max_length} tokens, and are cut around the entities.")
+        loss = FocalLoss(
+            gamma=settings.focal_gamma if settings.loss == "focal" else 0.0,
+            smoothing=args.label_smoothing_factor,
+            class_weights=balanced_weights(train.labels, len(corpus.labels))
+            if settings.class_weights == "balanced"
+            else None,
+            teacher_weight=settings.teacher_weight,
+            temperature=settings.teacher_temperature,
+        )
+        adam = {"lr": args.learning_rate, "betas": (args.adam_beta1, args.adam_beta2), "eps": args.adam_epsilon}
+        return PairTrainer(
+            model,
+            args,
+            train_dataset=train,
+            eval_dataset=validation,
+            processing_class=tokenizer,
+            compute_loss_func=loss,
+            compute_metrics=RelationMetric(corpus.negative_id, corpus.unreached[1]),
+            optimizer_cls_and_kwargs=(AdamP, adam) if settings.optimizer == "adamp" else None,
+            head_rate=self.plan.head_rate,
+            patience=settings.early_stopping_patience,
+        )
+
+    def new_model(self, corpus: Corpus) -> tuple[RelationModel, RelationTokenizer]:
+        start, start_tokenizer = self.start
+        types = corpus.entity_types if self.reads_types else []
+        for unknown in self.settings.type_words.keys() - set(types):
+            logger.warning(
+                f"warning: --type_words names {unknown!r}, a type that this run lacks{suggest(unknown, types)}"
+            )
+        tokenizer = RelationTokenizer.from_backbone(start_tokenizer, entity_types=types, **self.reading)
+        seen: dict[Any, set[str]] = defaultdict(set)
+        for record in corpus.train if types else ():
+            seen[types_of(record)].add(record["label"])
+        shape = self.model_class.shape(seen, corpus.labels, corpus.negative_label)
+        model = self.assemble(tokenizer, corpus.labels, shape | {"negative_label": corpus.negative_label})
+        if model.config.recurrent_layer == getattr(start.config, "recurrent_layer", "new"):
+            model.recurrent = start.recurrent
+        if type(start) is self.model_class:
+            _inherit_head(model, start)
+        return model, tokenizer
+
+
+def untrained(flags: Flags) -> tuple[RelationModel, RelationTokenizer]:
+    with isolated():
+        plan = make_plan(flags)
+    if plan.model_class.reads != "records":
+        raise InputError(f"{plan.model_class.architecture} trains through klue_re.train alone")
+    with as_input_error():
+        return (task := PairTask(plan)).new_model(task.read(whole=True))
+
+
+def load_beside(name: str | Path, args: Any) -> Model:
+    """A trained model that labels pairs, on the devices of the run with these `args`."""
+    model = Model(name, use_cpu=args.use_cpu, processes=args.distributed_state)
+    if model.finds_entities:
+        raise InputError(f"{model.name!r} extracts from documents, and this needs a model that labels one pair")
+    return model
+
+
+def _inherit_head(model: RelationModel, start: RelationModel) -> None:
+    """Everything carries over but the classifier's rows for new labels."""
+    fresh, trained = model.head.state_dict(), start.head.state_dict()
+    shared = [label for label in model.config.labels if label in start.config.labels]
+    rows, start_rows = ([one.config.labels.index(label) for label in shared] for one in (model, start))
+    for name in list(fresh)[-2:]:  # each head ends with the classifier's weight and bias
+        fresh[name][rows] = trained[name][start_rows]
+        trained[name] = fresh[name]
+    model.head.load_state_dict(trained)

@@ -1,0 +1,41 @@
+"""The stock `Trainer`, set up for the models that label pairs."""
+
+from contextlib import nullcontext
+from typing import Any
+
+import numpy as np
+import torch
+from torch.utils.data import Sampler
+
+from ..batches import StepSampler
+from ..losses import Taught
+from ..trainer import HeadTrainer
+from ..vocabulary import active_vocabulary
+
+
+class PairTrainer(HeadTrainer):
+    model: Any
+    train_dataset: Any
+
+    def train(self, *args: Any, **kwargs: Any) -> Any:
+        used = torch.from_numpy(np.unique(np.concatenate(self.train_dataset.ids))).long()
+        with nullcontext() if self.is_deepspeed_enabled else active_vocabulary(self.model.encoder, used):
+            return super().train(*args, **kwargs)
+
+    def compute_loss(self, model: Any, inputs: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
+        if "teacher" in inputs:
+            inputs["labels"] = Taught(inputs["labels"], inputs.pop("teacher"))
+        return super().compute_loss(model, inputs, *args, **kwargs)
+
+    def train_sampler(self) -> Sampler[int] | None:
+        args = self.args
+        if args.train_sampling_strategy not in ("group_by_length", "random"):
+            return None
+        batch_rows = self.rows_per_batch * args.world_size
+        return StepSampler(
+            self.train_dataset.lengths * (args.train_sampling_strategy == "group_by_length"),
+            step_rows=batch_rows * args.gradient_accumulation_steps,
+            multiple=batch_rows if args.world_size > 1 and not args.dataloader_drop_last else 1,
+            seed=args.seed if args.data_seed is None else args.data_seed,
+            epoch=lambda: int(self.state.epoch or 0),
+        )

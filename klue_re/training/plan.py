@@ -1,0 +1,122 @@
+"""Turns flags into what a run works with, and refuses wrong ones before anything slow begins."""
+
+import json
+import os
+from dataclasses import dataclass, fields
+from typing import Any, get_type_hints
+
+from pydantic import ConfigDict, TypeAdapter, ValidationError
+from transformers import PreTrainedConfig
+
+from data_scripts import InputError
+from data_scripts.errors import as_input_error, quote, suggest
+from modeling_klue_re import ARCHITECTURES, EncoderModel
+from modeling_klue_re.base_own_code import is_foreign, source_of
+from modeling_klue_re.base_registry import architecture_of
+
+from ..loading import plain_errors
+from .arguments import RelationTrainingArguments
+from .flags import Flags
+from .settings import SMALL_BACKBONE, Settings
+
+_STOCK = {one.name: one for one in fields(RelationTrainingArguments) if one.init}
+_STUDENT = {"model_name_or_path": SMALL_BACKBONE, "learning_rate": 1.5e-4}
+_LENIENT = ConfigDict(coerce_numbers_to_str=True, arbitrary_types_allowed=True)
+
+
+@dataclass(frozen=True)
+class Plan:
+    model_class: type[EncoderModel]
+    settings: Settings
+    args: RelationTrainingArguments
+
+    @property
+    def head_rate(self) -> float:
+        """New layers start at random, and at an encoder's gentle rate they spend much of a run catching up."""
+        if self.settings.head_learning_rate is not None:
+            return self.settings.head_learning_rate
+        return self.args.learning_rate * (10 if self.model_class.trains_encoder else 1)
+
+
+def make_plan(given: Flags) -> Plan:
+    """The architecture's defaults, overridden by the flags that are `given`."""
+    given = {flag: os.fspath(one) if isinstance(one, os.PathLike) else one for flag, one in given.items()}
+    if given.get("teacher") and "model_name_or_path" not in given:
+        given = _STUDENT | given
+    model_class = _model_class(_settings(given))
+    flags = model_class.defaults | given
+    settings = _settings(flags)
+    args = training_arguments({flag: value for flag, value in flags.items() if flag not in Settings.model_fields})
+    for flag in sorted(inapplicable(model_class) & given.keys()):
+        owner, declared = (args, _STOCK) if flag in _STOCK else (settings, Settings.model_fields)
+        if getattr(owner, flag) != declared[flag].default:
+            raise InputError(f"--{flag} does not apply to --architecture {model_class.architecture}")
+    if settings.early_stopping_patience and args.eval_strategy == "no":
+        raise InputError("--early_stopping_patience needs evaluations, and --eval_strategy is no")
+    return Plan(model_class, settings, args)
+
+
+def inapplicable(model_class: type[EncoderModel]) -> set[str]:
+    """The flags that only other architectures claim."""
+    return {flag for other in ARCHITECTURES.values() for flag in other.flags} - model_class.flags
+
+
+def training_arguments(flags: Flags) -> RelationTrainingArguments:
+    kinds, values = get_type_hints(RelationTrainingArguments), {}
+    for flag, value in flags.items():
+        if flag not in _STOCK:
+            known = [f"--{name}" for name in (*Settings.model_fields, *_STOCK)]
+            raise InputError(f"unknown option --{flag}{suggest(f'--{flag}', known)}")
+        if isinstance(value, dict) and "| str" in str(kinds[flag]):
+            value = json.dumps(value)  # only from JSON does `TrainingArguments` read a recipe's text as numbers
+        values[flag] = _typed(flag, value, kinds[flag])
+        if values[flag] not in (choices := _STOCK[flag].metadata.get("choices") or [values[flag]]):
+            raise InputError(f"--{flag} is {quote(value)}; choose from {', '.join(choices)}")
+    with as_input_error():
+        args = RelationTrainingArguments(**values)
+        args.try_optimizer()
+    return args
+
+
+def _settings(flags: Flags) -> Settings:
+    own = {flag: value for flag, value in flags.items() if flag in Settings.model_fields}
+    try:
+        return Settings(**own)
+    except ValidationError as error:
+        raise _refusal(error) from None
+
+
+def _typed(flag: str, value: Any, kind: Any) -> Any:
+    if isinstance(value, str) and str(kind).startswith("list"):
+        value = [value]
+    try:
+        return TypeAdapter(kind, config=_LENIENT).validate_python(value)
+    except ValidationError as error:
+        raise _refusal(error, flag) from None
+
+
+def _refusal(error: ValidationError, flag: str | None = None) -> InputError:
+    fault = error.errors()[0]
+    cause, flag = fault["msg"].removeprefix("Value error, "), flag or next(map(str, fault["loc"]), None)
+    if flag is None:
+        return InputError(cause)
+    if fault["input"] is True:
+        return InputError(f"--{flag} needs a value")
+    return InputError(f"--{flag} is {quote(fault['input'])}: {cause.replace('Input', 'it', 1)}")
+
+
+def _model_class(settings: Settings) -> type[EncoderModel]:
+    """The one that is named, else that of a trained starting point, else `rbert`."""
+    name, start = settings.architecture or "rbert", settings.model_name_or_path
+    if name not in ARCHITECTURES:
+        known = ", ".join(ARCHITECTURES)
+        raise InputError(f"--architecture {name} is unknown{suggest(name, ARCHITECTURES)}. Choose from {known}")
+    model_class = ARCHITECTURES[name]
+    if not settings.architecture and "model_name_or_path" in settings.model_fields_set:
+        with plain_errors(start):
+            config, _ = PreTrainedConfig.get_config_dict(start, revision=settings.model_revision)
+        model_class = architecture_of(config.get("model_type", "")) or model_class
+    if is_foreign(model_class):
+        with as_input_error():
+            source_of(model_class)
+    return model_class
