@@ -6,16 +6,8 @@ from dataclasses import replace
 from .assertion_language import language_of
 from .assertion_learning import Case, Learned, corrected, learn
 from .assertion_scopes import Scopes, Words
-from .schema import Assertion, Sentence
+from .schema import ATTRIBUTES, Assertion, Sentence
 from .text_reading import read
-
-# What corpora call the attributes that deny or doubt.
-ATTRIBUTES: dict[str, Assertion] = {
-    "negated": "negated",
-    "negation": "negated",
-    "uncertain": "uncertain",
-    "speculation": "uncertain",
-}
 
 
 def with_assertions(sentence: Sentence, learned: Learned | None = None) -> Sentence:

@@ -8,6 +8,13 @@ type Span = tuple[int, int]
 type Assertion = Literal["affirmed", "negated", "uncertain"]
 
 ASSERTIONS: tuple[Assertion, ...] = get_args(Assertion.__value__)
+# What corpora call the attributes that deny or doubt.
+ATTRIBUTES: dict[str, Assertion] = {
+    "negated": "negated",
+    "negation": "negated",
+    "uncertain": "uncertain",
+    "speculation": "uncertain",
+}
 
 
 class Entity(NamedTuple):

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 import torch
+from documents import given_parser
 from hypothesis import given
 from hypothesis import strategies as st
 from transformers import pipeline
@@ -166,8 +167,10 @@ def test_a_saved_pair_model_keeps_given_assertions_and_uses_its_config(employmen
     assert assertions(employment(spared)) == {"negated"}
 
 
-def test_a_saved_extractor_flags_denials(released):
-    extract = pipeline("relation-extraction", model=str(released / "joint"))
+@pytest.mark.parametrize("name", ["joint", "maja"])
+def test_a_saved_extractor_flags_denials(released, monkeypatch, name):
+    monkeypatch.setattr("modeling_klue_re.maja_model.load_parser", given_parser)
+    extract = pipeline("relation-extraction", model=str(released / name))
     texts = ["La [gripe] no causa [fiebre].", "La [gripe] causa [fiebre].", "A [gripe] não causa [febre]."]
     results = extract([document(text, ["Concept"] * 2) for text in texts], threshold=0)
     assert list(map(assertions, results)) == [{"negated"}, {"affirmed"}, {None}]

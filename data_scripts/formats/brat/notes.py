@@ -13,15 +13,14 @@ from contextlib import suppress
 from typing import Any
 from urllib.parse import quote, unquote
 
-from modeling_klue_re.schema import ASSERTIONS
+from modeling_klue_re.schema import ASSERTIONS, ATTRIBUTES
 
 from ...rows.cells import clean
 from ...schema import Document, travelling_columns
 from .lines import Line
 
 _ASSERTION = re.compile(rf"(?i)Assertion\s+(\S+)\s+({'|'.join(ASSERTIONS)})(?:\s+(\S+)\s+(\S+))?")
-_ATTRIBUTES = {"negated": "negated", "negation": "negated", "uncertain": "uncertain", "speculation": "uncertain"}
-_ATTRIBUTES |= {f"assertion {name}": name for name in ASSERTIONS}
+_ATTRIBUTES = ATTRIBUTES | {f"assertion {name}": name for name in ASSERTIONS}
 _DOCUMENT = re.compile(r"Document\s+\S*\s+(\{.*\})")
 _NO_SOURCE = "concept:"
 
