@@ -19,7 +19,7 @@ _BLANK = regex.compile(rf"(?V1)[\s{_INVISIBLE}]*")
 _JOINER = r"(?<=[^\s\p{ASCII}\p{Latin}\p{Greek}\p{Cyrillic}\p{Hangul}\p{Han}\p{Cf}\p{P}])[\u200c\u200d]"
 _UNUSUAL = regex.compile(rf"(?V1)[{BREAKS}{_INVISIBLE}]|\s\s")
 # Mail's quoting is part of a line break, but `>50` and `> 0.05` are not quoted.
-_QUOTING = rf"(?<=[{BREAKS}][> \t]*)>(?!\d| 0[.,]\d)"
+_QUOTING = rf"(?<=[{BREAKS}][> \t]{{,40}})>(?!\d| 0[.,]\d)"
 _GAP = regex.compile(rf"(?V1)(?:(?!{_JOINER})[\s{_INVISIBLE}]|(?=>){_QUOTING})+")
 _BREAK = regex.compile(rf"[{BREAKS}]")
 _NO_SPACE = regex.compile(rf"[{UNSPACED}\u3001-\u303f\u30fc\uff01-\uff65]{{2}}")

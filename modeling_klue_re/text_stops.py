@@ -22,7 +22,8 @@ _MISLEADING = regex.compile(
       | \.(?<=\p{Lu}\.\p{Lu}{1,2}\.)(?=\ \p{Lu}{2})                            # EE.UU. in a text in capitals
       | (?<=[\p{Han}\p{Hiragana}\p{Katakana}])[「『“][^」』”]{,200}[」』”](?=\w)  # a quotation inside a sentence,
         # or one that a particle ties to what follows
-      | [.!?。！？]+(?=[」』）”’"')]+(?:[とのがをはにも]|って|など|[고며는를을]|\ ?(?:이?라[고며는면]|하[고며]|고\ )))
+      | [.!?。！？]{1,6}(?=[」』）”’"')]+
+            (?:[とのがをはにも]|って|など|[고며는를을]|\ ?(?:이?라[고며는면]|하[고며]|고\ )))
       | 。(?=[をがはのにと][\p{Han}\p{Katakana}])                                # a name that ends in a stop
     )"""
 )
