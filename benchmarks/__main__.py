@@ -23,7 +23,7 @@ WORKS = {
 def main() -> None:
     parser = ArgumentParser("python -m benchmarks", description=__doc__)
     parser.add_argument("work", choices=WORKS)
-    parser.add_argument("data", type=Path, help="a labelled file, such as KLUE-RE's train or dev file")
+    parser.add_argument("data", type=Path, help="a labelled file, such as KLUE-RE's; for extract, a text")
     parser.add_argument(
         "--model", default=SMALL_BACKBONE, help="a backbone; for agreement and extract, a trained model"
     )

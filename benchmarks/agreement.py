@@ -1,25 +1,16 @@
 """What the faster number formats cost a trained model."""
 
-import numpy as np
+from statistics import mean
 
-from data_scripts import read_records
-from data_scripts.metrics.records import relation_scores
-from klue_re.prediction import Model
-
-from .job import Job
+from .job import Job, command
 from .race import print_table
 
 
 def run(job: Job) -> None:
-    predictor, records = Model(job.model, use_cpu=True), list(read_records(job.data, labels="required"))
-    labels, negative = predictor.labels, predictor.model.config.negative_id
-    gold = [labels.index(record["label"] or "") for record in records]
-    predicted, rows = {}, []
-    for precision in "fp32", "bf16", "int8":
-        predictor.model.precision = precision
-        probabilities = predictor.probabilities(records, labels, precision)
-        predicted[precision] = probabilities.argmax(1)
-        scores = relation_scores(gold, predicted[precision], probabilities, negative)
-        agreement = np.mean(predicted[precision] == predicted["fp32"])
-        rows.append([precision, f"{agreement:.2%}", f"{scores['micro_f1']:.2f}", f"{scores['auprc']:.2f}"])
+    found = {name: command("predict", job.model, job.data, precision=name) for name in ("fp32", "bf16", "int8")}
+    rows = []
+    for name, predictions in found.items():
+        (scores,) = command("score", job.data, job.write("predictions.jsonl", predictions))
+        same = mean(one["label"] == exact["label"] for one, exact in zip(predictions, found["fp32"], strict=True))
+        rows.append([name, f"{same:.2%}", f"{scores['micro_f1']:.2f}", f"{scores['auprc']:.2f}"])
     print_table(["Precision", "Same label as fp32", "Micro-F1", "AUPRC"], rows)

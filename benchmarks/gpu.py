@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from transformers import AutoModel, AutoTokenizer, XLMRobertaConfig
 
 from . import optimizers, prediction, training
 from .job import Job, command
@@ -25,20 +24,9 @@ _ROUTES = {
     "prediction, fp32": (_CPU[0], "--precision=fp32", 1.0),
     "prediction, default": (_CPU[0], "--precision=auto", 0.95),
     "training, fp32": ("--bf16=false", "--precision=fp32", 0.9),
-    "training, default": ("--seed=42", "--precision=auto", 0.9),
+    "training, default": ("", "--precision=auto", 0.9),
     "training, fp16": ("--fp16", "--precision=auto", 0.9),
 }
-
-
-def _backbone(job: Job, name: str, width: int, layers: int, dropout: float) -> str:
-    if not (folder := job.folder / name).exists():
-        tokenizer = AutoTokenizer.from_pretrained(job.model)
-        config = XLMRobertaConfig(vocab_size=len(tokenizer), max_position_embeddings=514, type_vocab_size=1)
-        config.update({"hidden_size": width, "intermediate_size": 4 * width, "num_attention_heads": width // 64})
-        config.update({"num_hidden_layers": layers, "hidden_dropout_prob": dropout})
-        for part in AutoModel.from_config(config), tokenizer:
-            part.save_pretrained(folder)
-    return str(folder)
 
 
 def _as_document(record: Any) -> dict[str, Any]:
@@ -63,7 +51,7 @@ def _compare(job: Job, architecture: str, train: Path, unlabelled: Path, *more: 
     """Without dropout, every route should learn the same few rows by heart."""
 
     def fit(flags: str) -> Path:
-        folder = job.folder / f"{architecture} {flags}"
+        folder = job.folder / f"{architecture}{flags}"
         files = {"train_file": train, "validation_file": train, "model_name_or_path": job.model, "output_dir": folder}
         command("train", *_FLAGS.split(), *flags.split(), *more, architecture=architecture, **files)
         return folder
@@ -100,8 +88,8 @@ def run(job: Job) -> None:
     if not torch.cuda.is_available():
         sys.exit("This needs a CUDA GPU.")
     print(f"{torch.cuda.get_device_name()}, torch {torch.__version__}\n")
-    check(replace(job, model=_backbone(job, "small", width=128, layers=2, dropout=0)))
-    large = replace(job, model=_backbone(job, "large", width=1024, layers=24, dropout=0.1))
+    check(replace(job, model=job.random_backbone(width=128, layers=2, dropout=0)))
+    large = replace(job, model=job.random_backbone(width=1024, layers=24))
     training.run(replace(large, rows=4800))
     prediction.run(replace(large, rows=32000))
     optimizers.run(large)

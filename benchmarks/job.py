@@ -54,11 +54,23 @@ class Job:
     def read(self, name: str) -> list[Any]:
         return list(map(json.loads, (self.folder / name).read_bytes().splitlines()))
 
-    def untrained_model(self, architecture: str = "rbert") -> Path:
+    def random_backbone(self, *, width: int, layers: int, dropout: float = 0.1) -> str:
+        """An XLM-R of this shape, with the tokenizer of `model`."""
+        from transformers import AutoModel, AutoTokenizer, XLMRobertaConfig
+
+        if not (folder := self.folder / f"backbone_{layers}x{width}").exists():
+            tokenizer = AutoTokenizer.from_pretrained(self.model)
+            config = XLMRobertaConfig(vocab_size=len(tokenizer), max_position_embeddings=514, type_vocab_size=1)
+            config.hidden_size, config.intermediate_size, config.hidden_dropout_prob = width, 4 * width, dropout
+            config.num_hidden_layers, config.num_attention_heads = layers, max(width // 64, 1)
+            for part in AutoModel.from_config(config), tokenizer:
+                part.save_pretrained(folder)
+        return str(folder)
+
+    def untrained_model(self) -> Path:
         """The backbone with a head after one step, which is as fast as a trained one."""
-        if not (folder := self.folder / f"untrained_{architecture}").exists():
-            flags = f"--architecture={architecture} --marker_style={MARKER_STYLE} --max_steps=1 --save_strategy=no"
+        if not (folder := self.folder / "untrained").exists():
             rows = self.write("some.jsonl", self.records()[:2000])
             files = {"train_file": rows, "model_name_or_path": self.model, "output_dir": folder}
-            command("train", *flags.split(), validation_share=0.01, **files)
+            command("train", marker_style=MARKER_STYLE, max_steps=1, save_strategy="no", validation_share=0.01, **files)
         return folder

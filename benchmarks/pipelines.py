@@ -5,7 +5,7 @@ from typing import Any
 
 from transformers import AutoTokenizer, pipeline
 
-from modeling_klue_re import RelationModel
+import modeling_klue_re  # noqa: F401  # registers the model
 
 from . import peers
 from .job import Job
@@ -21,7 +21,6 @@ def _time(classify: Any, inputs: list[Any], batch_size: int) -> Lap:
 
 def ours(job: Job, batch_size: int) -> Lap:
     classify = pipeline("text-classification", model=str(job.untrained_model()))
-    assert isinstance(classify.model, RelationModel)
     return _time(classify, job.read("input.jsonl"), batch_size)
 
 

@@ -8,7 +8,7 @@ from unittest.mock import patch
 import torch
 from transformers import AutoTokenizer
 
-from klue_re import prediction
+from klue_re import loading
 from klue_re.cli import main
 from modeling_klue_re.batching import pad, token_batches
 
@@ -18,18 +18,19 @@ from .race import DTYPE, ON_GPU, Lap, race, timed
 
 _BATCH_TOKENS = (8192, 32768) * 2 if ON_GPU else (256, 512, 1024, 2048)
 _WARM_UP_ROWS = 8
+_load_once = cache(loading.load_pretrained)
+
+
+def predict_file(job: Job, model: object, name: str, *flags: str) -> None:
+    """The command. Only its first call loads the model."""
+    with patch.object(loading, "load_pretrained", _load_once):
+        main(["predict", str(model), str(job.folder / name), f"--output_file={job.folder / 'found.jsonl'}", *flags])
 
 
 def ours(job: Job, *flags: str) -> Lap:
     """Runs as many laps as a peer, all with the command's own batch size."""
-
-    def predict(name: str) -> None:
-        output = f"--output_file={job.folder / 'predictions.jsonl'}"
-        main(["predict", str(job.untrained_model()), str(job.folder / name), output, *flags])
-
-    with patch.object(prediction, "load_model", cache(prediction.load_model)):  # so that later calls have no start-up
-        predict("warm_up.jsonl")
-        return _best_lap(job, lambda _: predict("input.jsonl"))
+    predict_file(job, job.untrained_model(), "warm_up.jsonl", *flags)
+    return _best_lap(job, lambda _: predict_file(job, job.untrained_model(), "input.jsonl", *flags))
 
 
 def peer(job: Job, load: Callable[[Job], peers.Runtime]) -> Lap:
