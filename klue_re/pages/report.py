@@ -100,9 +100,9 @@ def _details(kind: str, outcomes: Sequence[Outcome], findings: Findings) -> Iter
         for name in [name for name in names if name in rankings][:_MOST_PLOTTED]:
             found, precision = rankings[name].curve()
             curves[name] = found / gold[name], precision
-        note = "As the threshold falls." + " A curve ends at the model's own, below which the file holds nothing." * (
-            not findings.rankings
-        )
+        note = "Each label as its threshold falls."
+        if not findings.rankings:
+            note += " A curve ends at the model's own threshold, below which the file holds nothing."
         if curves:
             yield Section(f"Precision and recall of {kind}", note, pictures=[plots.precision_recall(curves)])
         yield _calibration(f"Calibration of {kind}", *_right_and_scores(scored))
