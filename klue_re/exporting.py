@@ -34,13 +34,13 @@ _INT8_AGREEMENT, _INT8_MEAN_GAP = 0.95, 0.05
 def export(
     name: str,
     output_dir: Path,
-    rows: Path | None = None,
-    options: ReadOptions | None = None,
+    rows: Any = None,
     *,
     int8: bool = False,
     overwrite: bool = False,
+    **options: Any,
 ) -> dict[str, float]:
-    """Returns how closely the two agree on `rows`."""
+    """Returns how closely the two agree on `rows`, which with `options` are whatever `read` takes."""
     import_onnx_runtime("onnx")
     check_apart(output_dir, [name])
     if (output_dir / "config.json").exists() and not (overwrite and is_exported(output_dir)):
@@ -49,7 +49,7 @@ def export(
     with RunFolder(output_dir, {"export_of": model_identity(name), "int8": int8}, overwrite=overwrite) as folder:
         model, tokenizer = load_classifier(name)
         model.eval().precision = "fp32"
-        records = _rows_to_compare(rows, options or ReadOptions(), tokenizer, model)
+        records = _rows_to_compare(rows, ReadOptions.of(**options), tokenizer, model)
         with folder.saving({}) as stage, TemporaryDirectory(dir=stage) as scratch:
             example = tokenizer(records[:2], padding=True, return_tensors="pt")
             _write_graph(model, example, stage, Path(scratch), int8=int8)
@@ -62,12 +62,10 @@ def export(
     return agreement
 
 
-def _rows_to_compare(
-    path: Path | None, options: ReadOptions, tokenizer: PairTokenizer, model: PairClassifier
-) -> list[Record]:
+def _rows_to_compare(rows: Any, options: ReadOptions, tokenizer: PairTokenizer, model: PairClassifier) -> list[Record]:
     types = tokenizer.entity_types
-    if path:
-        records = list(read_records(path, options, labels="ignored", check=lambda row: check_types(row, types)))
+    if rows is not None:
+        records = list(read_records(rows, options, labels="ignored", check=lambda row: check_types(row, types)))
         return records[:: -(-len(records) // _ROWS_COMPARED)]
     records = list(read_records(SAMPLE / "train.csv"))
     pairs = model.config.type_pairs or [[subject, object_] for subject in types for object_ in types]

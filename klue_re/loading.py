@@ -12,7 +12,7 @@ from transformers import MODEL_MAPPING, AutoConfig, AutoModel, AutoTokenizer
 from transformers.utils import logging as transformers_logging
 
 from data_scripts import InputError
-from modeling_klue_re import BaseConfig, BaseModel, ClassifierConfig, PairClassifier, PairTokenizer
+from modeling_klue_re import BaseConfig, BaseModel, ClassifierConfig, PairClassifier, PairTokenizer, RelationTokenizer
 from modeling_klue_re.extraction_tagger import WrongTypes
 
 from .model_folder import is_exported
@@ -91,6 +91,14 @@ def longest_input(encoder: Any, wanted: int | None = None) -> int:
     if wanted is not None and not _SHORTEST <= wanted <= limit:
         raise InputError(f"--max_length must be from {_SHORTEST} to {limit}, the most that this backbone takes")
     return wanted or min(limit, _LONGEST_DEFAULT)
+
+
+def inherited_marking(tokenizer: Any, marker_style: str | None) -> dict[str, Any]:
+    """How a trained model's tokenizer marks a pair. Its words for types and its question go only with its own style."""
+    if not isinstance(tokenizer, RelationTokenizer):
+        return {}
+    wording = ("type_words", "question") if marker_style in (None, tokenizer.marker_style) else ()
+    return {name: getattr(tokenizer, name) for name in ("marker_style", "pair_prefix", *wording)}
 
 
 def best_device(*, use_cpu: bool = False) -> torch.device:

@@ -160,7 +160,8 @@ def test_a_report_loads_no_torch(gold, tmp_path):
 
 def test_a_report_takes_rows_that_abstain(tmp_path):
     gold = [record(label=label, guid=label) for label in "ab"]
-    found = [{"guid": one, "label": label, "probs": {"a": 0.6, "b": 0.4}} for one, label in (("a", "a"), ("b", None))]
+    found = [{"guid": "a", "label": "a"}, {"guid": "b", "label": None, "abstained": True}]
+    found = [row | {"probs": {"a": 0.6, "b": 0.4}} for row in found]
     assert report(gold, found, output_file=tmp_path / "r.html")["micro_f1"]["score"] == pytest.approx(200 / 3)
     assert "<td>b</td><td>(none)</td>" in (tmp_path / "r.html").read_text()
 

@@ -90,7 +90,7 @@ def test_what_is_published_runs_and_leaks_nothing(uploaded, hub, trained):
 
     card = ModelCard(hub.files["README.md"].decode())
     assert f"| Micro-F1 | {read_summary(trained)['scores']['micro_f1']:.1f} |" in card.text
-    assert "| learning_rate | `0.005` |" in card.text
+    assert "| learning_rate | `0.005` |" in card.text and card.text.strip().startswith("# model\n")
     on_the_hub = {result.metric_type: result.metric_value for result in card.data.eval_results}
     assert on_the_hub == pytest.approx(read_summary(trained)["scores"], abs=0.05)
     ((answer,),) = with_their_own_code([(folder, "text-classification", card.data["widget"][0]["text"])])

@@ -2,7 +2,6 @@
 
 from argparse import ArgumentParser
 from collections.abc import Sequence
-from pathlib import Path
 
 from .options import add_ner_options, add_run_options, require_extra
 
@@ -19,5 +18,4 @@ def main(argv: Sequence[str], prog: str) -> None:
     from ..prediction import Model
 
     options = {name: getattr(args, name) for name in ("precision", "use_cpu", "ner_model")}
-    model = Model(args.model, **options, ner_types=dict(args.ner_types))
-    launch(Path(args.model).resolve().name, model.model, model.tokenizer, model.extraction.tagger, args.port)
+    launch(Model(args.model, **options, ner_types=dict(args.ner_types)), args.port)

@@ -5,7 +5,7 @@ from argparse import ArgumentParser
 from collections.abc import Sequence
 from pathlib import Path
 
-from .options import add_read_options, read_options
+from .options import add_read_options, read_keywords
 
 
 def main(argv: Sequence[str], prog: str) -> None:
@@ -20,5 +20,5 @@ def main(argv: Sequence[str], prog: str) -> None:
 
     from ..exporting import export
 
-    options = {"int8": args.int8, "overwrite": args.overwrite_output_dir}
-    print(json.dumps(export(args.model, args.output_dir, args.validation_file, read_options(args), **options)))
+    options = {"int8": args.int8, "overwrite": args.overwrite_output_dir, **read_keywords(args)}
+    print(json.dumps(export(args.model, args.output_dir, args.validation_file, **options)))

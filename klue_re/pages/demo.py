@@ -10,11 +10,11 @@ from data_scripts.rows.cells import as_text
 from data_scripts.rows.records import locate_entities
 from modeling_klue_re import PairClassifier
 from modeling_klue_re.extraction import Extraction
-from modeling_klue_re.extraction_tagger import EntityTagger
 from modeling_klue_re.pair_input import parse_pair
 
+from ..prediction import Model
 from .drawing import draw_document, draw_record
-from .page import render
+from .page import public_names, render
 
 os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"  # Gradio reads it on import
 
@@ -23,15 +23,16 @@ import gradio as gr
 _NEEDS_BOTH = "name both entities, or mark them in the sentence, as in <subj>Ann</subj> works at <obj>Acme</obj>."
 
 
-def launch(name: str, model: Any, tokenizer: Any, tagger: EntityTagger | None, port: int | None) -> None:
+def launch(model: Model, port: int | None = None) -> None:
+    name = public_names([model.name])[0]
     with gr.Blocks(title=name, analytics_enabled=False) as app:
         gr.HTML(Markup("<h1>{}</h1>").format(name))
-        if isinstance(model, PairClassifier):
+        if isinstance(model.model, PairClassifier):
             with gr.Tab("One pair"):
-                _pair_form(model, tokenizer)
-        if tagger or not isinstance(model, PairClassifier):
+                _pair_form(model.model, model.tokenizer)
+        if model.finds_entities:
             with gr.Tab("Raw text"):
-                _text_form(Extraction(model, tokenizer, tagger))
+                _text_form(model.extraction)
     app.launch(
         server_name="127.0.0.1",
         server_port=port,

@@ -13,7 +13,7 @@ from data_scripts.errors import as_input_error
 from modeling_klue_re import BaseConfig, EnsembleConfig, RelationTokenizer
 from modeling_klue_re.batching import WINDOW
 
-from ..loading import load_config_and_tokenizer, longest_input
+from ..loading import inherited_marking, load_config_and_tokenizer, longest_input
 from ..progress import progress
 from .inspection import SHOWN, label_counts, label_of, shortened
 from .page import Figure, Section, Table, percent, public_names
@@ -54,10 +54,7 @@ def count_tokens(name: str, records: Sequence[Record], marking: Mapping[str, str
         raise InputError(f"{name} is an ensemble: name one of its members")
     if isinstance(config, BaseConfig):
         config, max_length = config.encoder_config, max_length or backbone.model_max_length
-    if isinstance(backbone, RelationTokenizer):
-        same_style = marking.get("marker_style") in (None, backbone.marker_style)
-        inherited = ("marker_style", "pair_prefix", *(("type_words", "question") if same_style else ()))
-        marking = {key: marking.get(key) or getattr(backbone, key) for key in inherited}
+    marking = {**inherited_marking(backbone, marking.get("marker_style")), **marking}
     types = {entity["type"] for record in records for entity in (record["subject_entity"], record["object_entity"])}
     with as_input_error(name), torch.device("meta"):
         limit = longest_input(AutoModel.from_config(config, trust_remote_code=False), max_length)

@@ -13,6 +13,7 @@ from modeling_klue_re import RelationModel, RelationTokenizer
 from modeling_klue_re.pair_markers import STYLES
 
 from ...entity_types import load_tagger, with_types
+from ...loading import inherited_marking
 from ...prediction import Model
 from ..adamp import AdamP
 from ..batches import Examples
@@ -39,10 +40,7 @@ class PairTask(Task):
         """The tokenizer's settings: as given, else as in a trained start, else the defaults."""
         settings, start = self.settings, self.start[1]
         marking: dict[str, Any] = {"marker_style": "typed_punctuation", "pair_prefix": "none"}
-        if isinstance(start, RelationTokenizer):
-            same_style = settings.marker_style in (None, start.marker_style)
-            inherited = ("marker_style", "pair_prefix", *(("type_words", "question") if same_style else ()))
-            marking |= {name: getattr(start, name) for name in inherited}
+        marking |= inherited_marking(start, settings.marker_style)
         if self.model_class.needs_prefix and marking["pair_prefix"] == "none":
             marking["pair_prefix"] = "pair"
         if settings.question:
