@@ -24,7 +24,7 @@ def dropout(states: Tensor, probability: float) -> Tensor:
 
 def self_attention(qkv: Tensor, packing: Packing, heads: int, probability: float) -> Tensor:
     """Attention within each sentence, from packed `[tokens, 3 * hidden]` to packed `[tokens, hidden]`."""
-    if qkv.is_cuda and _has_flash(qkv.device, qkv.dtype, qkv.shape[1] // (3 * heads)):
+    if _has_flash(qkv.device, qkv.dtype, qkv.shape[1] // (3 * heads)):
         return _flash(qkv.view(len(qkv), 3, heads, -1), *packing.bounds, probability).flatten(1)
     slots, masks = packing.blocks
     contexts = []
@@ -43,7 +43,7 @@ def _flash(qkv: Tensor, bounds: Tensor, longest: int, probability: float) -> Ten
 @cache
 @torch.no_grad()
 def _has_flash(device: torch.device, dtype: torch.dtype, head_size: int) -> bool:
-    """It depends on torch's release, the GPU, the format and the size, so the test is to run it."""
+    """It depends on torch's release, the device, the format and the size, so the test is to run it."""
     qkv = torch.zeros(1, 3, 1, head_size, dtype=dtype, device=device)
     try:
         _flash(qkv, qkv.new_tensor([0, 1], dtype=torch.int32), 1, 0.0)

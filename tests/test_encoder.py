@@ -2,12 +2,20 @@
 
 import copy
 from contextlib import nullcontext
+from itertools import pairwise
 
 import pytest
 import torch
 from transformers import AutoConfig, AutoModel
 
-from modeling_klue_re import RBertConfig, RBertModel, encoder_onednn, encoder_precision, encoder_projections
+from modeling_klue_re import (
+    RBertConfig,
+    RBertModel,
+    encoder_kernels,
+    encoder_onednn,
+    encoder_precision,
+    encoder_projections,
+)
 from modeling_klue_re.encoder_family import FAMILIES
 from modeling_klue_re.encoder_packed import covers
 
@@ -157,3 +165,14 @@ def test_fp16_is_chosen_only_where_no_gradient_could_vanish(monkeypatch):
     with torch.no_grad():
         assert encoder_precision.compute_dtype("auto", torch.ones(1)) == torch.float16
         assert 1e-5 < error(encode(model := build(precision="auto")), stock(model)) < 0.01
+
+
+def test_flash_attention_is_told_where_every_row_lies(monkeypatch):
+    def stand_in(qkv, bounds, longest, probability):
+        assert (bounds.dtype, bounds[-1], bounds.diff().max()) == (torch.int32, len(qkv), longest)
+        rows = (qkv[start:end].permute(1, 2, 0, 3) for start, end in pairwise(bounds.tolist()))
+        return torch.cat([torch.nn.functional.scaled_dot_product_attention(*row).transpose(0, 1) for row in rows])
+
+    monkeypatch.setattr(encoder_kernels, "_has_flash", lambda *_: True)
+    monkeypatch.setattr(encoder_kernels, "_flash", stand_in)
+    assert error(encode(model := build()), stock(model)) < 1e-4
