@@ -18,7 +18,7 @@ from modeling_klue_re import EncoderModel
 from modeling_klue_re.batching import WINDOW
 from modeling_klue_re.encoder_packed import is_bert_shaped
 from modeling_klue_re.extraction import Extraction
-from modeling_klue_re.pair_input import check_types
+from modeling_klue_re.pair_input import as_record, check_types, parse_pair
 
 from .entity_types import tagger_for, with_types
 from .loading import best_device, load_model
@@ -82,7 +82,8 @@ class Model:
 
         Args:
             rows: one text or dict, which gives one result. Or whatever `read` takes, which gives a list. A string
-                that names a file is a path, so put text that you do not control in a list.
+                that names a file is a path, so put text that you do not control in a list. For a model that labels
+                pairs, a text marks its pair, as in `<subj:PER>Ann</subj> works at <obj:ORG>Acme</obj>.`
             threshold: the least score of a relation. Below it the model abstains.
             keep_entities: `True` finds only the relations between a document's own entities, and `False` starts from
                 its text alone. By default, entities that are there are kept, and the result says `given_entities`.
@@ -94,6 +95,9 @@ class Model:
         data = self.open(rows, keep_entities, **options)
         if data.is_empty and not data.path:
             return Rows()
+        if data.kind == "texts" and not (data.path or self.finds_entities) and len(data.first_row) == 1:
+            with as_input_error():
+                data = stream([as_record(parse_pair(row["text"])) for row in data])
         if self.reads_records(data, keep_entities):
             return Rows(self.label(data, threshold, with_input=True))
         return Rows(self.extract(self.documents(data, keep_entities), threshold))

@@ -36,6 +36,15 @@ def parse_pair(source: str | Mapping[str, Any]) -> Pair:
     return Pair(text, _mention(source, "subject_entity"), _mention(source, "object_entity"))
 
 
+def as_record(pair: Pair) -> dict[str, Any]:
+    """In KLUE's shape."""
+    entities = {
+        f"{role}_entity": {"word": pair.sentence[start:end], "start_idx": start, "end_idx": end - 1, "type": kind}
+        for role, (start, end, kind) in (("subject", pair.subject), ("object", pair.object))
+    }
+    return {"sentence": pair.sentence, **entities}
+
+
 def check_type(entity_type: str | None, known: Sequence[str]) -> None:
     """Refuse a type that a model was not trained on. A model that knows none ignores types."""
     if known and entity_type not in known:

@@ -6,7 +6,8 @@ from itertools import pairwise
 from operator import itemgetter
 from typing import Any
 
-from .schema import Entity, Relation, Sentence, Span, checked_entity, trimmed
+from .pair_input import Mention, Pair, as_record
+from .schema import Relation, Sentence, Span, checked_entity, trimmed
 from .text_lines import passages
 from .text_reading import read
 from .text_stops import sentence_starts
@@ -79,14 +80,9 @@ def join_sentences(document: Mapping[str, Any], sentences: Iterable[Sentence]) -
 
 
 def pair_record(sentence: Sentence, subject: int, object_: int) -> dict[str, Any]:
-    """A record in KLUE's shape. A discontinuous entity becomes its covering span."""
-
-    def mention(entity: Entity) -> dict[str, Any]:
-        start, end = entity.spans[0][0], entity.spans[-1][1]
-        return {"word": sentence.text[start:end], "start_idx": start, "end_idx": end - 1, "type": entity.type}
-
-    first, second = sentence.entities[subject], sentence.entities[object_]
-    return {"sentence": sentence.text, "subject_entity": mention(first), "object_entity": mention(second)}
+    """A discontinuous entity becomes its covering span."""
+    ends = sentence.entities[subject], sentence.entities[object_]
+    return as_record(Pair(sentence.text, *(Mention(one.spans[0][0], one.spans[-1][1], one.type) for one in ends)))
 
 
 def _shifted(spans: Iterable[Span], by: int) -> tuple[Span, ...]:

@@ -102,7 +102,8 @@ def test_folds_resume_at_the_unfinished_one_and_predict_out_of_fold(run, train_f
 
     scores = [read_summary(folder / f"fold-{number}")["scores"]["auprc"] for number in (1, 2, 3)]
     assert report["folds"]["auprc"]["mean"] == pytest.approx(sum(scores) / 3) and report["folds"]["auprc"]["std"] > 0
-    assert json.loads(run("score", TRAIN, folder / "out_of_fold.jsonl").out) == pytest.approx(report["out_of_fold"])
+    scores = json.loads(run("score", TRAIN, folder / "out_of_fold.jsonl").out)
+    assert {name: scores[name] for name in report["out_of_fold"]} == pytest.approx(report["out_of_fold"])
     held = write_jsonl(tmp_path / "held.jsonl", folds(ROWS, 3)[1][1])
     saved = {row["guid"]: row["probs"] for row in read_jsonl(folder / "out_of_fold.jsonl")}
     for row in map(json.loads, run("predict", folder / "fold-2", held).out.splitlines()):

@@ -2,6 +2,7 @@ import json
 
 import optuna
 import pytest
+from documents import write_corpus
 
 
 def test_a_study_prunes_resumes_and_writes_a_recipe_that_reproduces_its_best(run, refusal, train_flags, tmp_path):
@@ -21,3 +22,15 @@ def test_a_study_prunes_resumes_and_writes_a_recipe_that_reproduces_its_best(run
 
 def test_a_search_in_which_every_trial_diverges(refusal, train_flags):
     assert "every trial diverged" in refusal("tune", *train_flags[1:], "--learning_rate", 1e30, "--trials", 2)
+
+
+def test_an_edited_recipe_is_kept_and_no_link_is_needed(run, train_flags, tmp_path, monkeypatch):
+    monkeypatch.setattr("os.symlink", lambda *_: pytest.fail("made a symbolic link"))
+    flags = ["tune", *train_flags[1:], "--train_file", write_corpus(tmp_path / "t", 20), "--architecture", "joint"]
+    flags += ["--max_steps", 2, "--eval_steps", 2]
+    for trials in 1, 2:
+        run(*flags, "--trials", trials)
+    (best,) = tmp_path.glob("model/*.yaml")
+    best.write_text(edited := f"{best.read_text()}seed: 7\n")
+    assert "best-2.yaml" in run(*flags, "--trials", 1, "--overwrite_output_dir").err
+    assert best.read_text() == edited

@@ -41,10 +41,9 @@ class Plan:
 def make_plan(given: Flags) -> Plan:
     """The architecture's defaults, overridden by the flags that are `given`."""
     given = {flag: os.fspath(one) if isinstance(one, os.PathLike) else one for flag, one in given.items()}
-    if given.get("teacher") and "model_name_or_path" not in given:
-        given = _STUDENT | given
     model_class = _model_class(_settings(given))
-    flags = model_class.defaults | given
+    student = _STUDENT if given.get("teacher") and "model_name_or_path" not in given else {}
+    flags = model_class.defaults | student | given
     settings = _settings(flags)
     args = training_arguments({flag: value for flag, value in flags.items() if flag not in Settings.model_fields})
     for flag in sorted(inapplicable(model_class) & given.keys()):
