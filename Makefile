@@ -5,8 +5,10 @@ INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint c
 .PHONY: quickstart test
 
 quickstart: .venv/base
-	$(BIN)/accelerate launch train.py recipes/quickstart.yaml --overwrite_output_dir
+	$(BIN)/klue-re train quickstart --overwrite_output_dir
 	$(BIN)/python examples/classify.py outputs/quickstart
+	$(BIN)/klue-re train quickstart_joint --overwrite_output_dir
+	$(BIN)/python examples/extract.py outputs/quickstart_joint
 
 test: .venv/dev
 	$(BIN)/ruff check .

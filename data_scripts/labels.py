@@ -8,6 +8,8 @@ from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
 from pathlib import Path
 
+from modeling_klue_re.schema import says_no_relation
+
 from .errors import InputError, quote, suggest
 from .formats.source import read_text
 from .klue_labels import BOOSTCAMP_ORDER, KLUE_ORDER
@@ -94,7 +96,7 @@ def _folded(name: str) -> str:
 @lru_cache(maxsize=1024)
 def is_negative(label: str, negative_label: str) -> bool:
     """`no_relation` is one in any spelling, whichever other label the user names."""
-    return label == negative_label or _folded(label).replace("-", "_") in (NO_RELATION, "norelation")
+    return label == negative_label or says_no_relation(label)
 
 
 def check_same_labels(name: object, labels: Collection[str], other_name: object, others: Collection[str]) -> None:

@@ -69,6 +69,11 @@ def checked_entity(text: str, entity: Any) -> Entity:
     raise ValueError(f"{fault}: {str(entity)[:200]}")
 
 
+def says_no_relation(label: str) -> bool:
+    """In any spelling."""
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", label).casefold()) == "norelation"
+
+
 def trimmed(text: str, start: int, end: int) -> Span:
     words = text[start:end].lstrip()
     start += len(text[start:end]) - len(words)

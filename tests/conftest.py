@@ -115,7 +115,7 @@ from transformers import AutoModel, AutoTokenizer, pipeline
 folder, again, rows = sys.argv[1], sys.argv[2], json.load(sys.stdin)
 AutoModel.from_pretrained(folder, trust_remote_code=True).save_pretrained(again)
 AutoTokenizer.from_pretrained(folder, trust_remote_code=True).save_pretrained(again)
-classify = pipeline("text-classification", model=again, trust_remote_code=True)
+classify = pipeline(model=again, trust_remote_code=True)
 print(json.dumps([classify(rows), classify(rows, batch_size=4)]))
 """
 

@@ -82,7 +82,7 @@ def test_one_row_gives_one_result_and_many_a_list(trained):
 
 @pytest.mark.parametrize("make", COLLECTIONS.values(), ids=COLLECTIONS)
 def test_any_collection_gives_a_result_for_each_row(trained, extractor, make):
-    classify, extract = pipeline(model=str(trained)), pipeline(model=str(extractor("joint")))
+    classify, extract = pipeline("text-classification", trained), pipeline("relation-extraction", extractor("joint"))
     assert list(classify(make(MARKED))) == classify(MARKED)
     assert list(extract(make(TEXTS))) == extract(TEXTS) == klue_re.load(extractor("joint")).predict(make(TEXTS))
     assert [row["label"] for row in klue_re.load(trained).predict(make(MARKED))] == [
@@ -92,7 +92,7 @@ def test_any_collection_gives_a_result_for_each_row(trained, extractor, make):
 
 @pytest.mark.parametrize("make", [pd.DataFrame, datasets.Dataset.from_list])
 def test_a_table_gives_a_result_for_each_row(trained, extractor, make):
-    classify, extract = pipeline(model=str(trained)), pipeline(model=str(extractor("joint")))
+    classify, extract = pipeline("text-classification", trained), pipeline("relation-extraction", extractor("joint"))
     assert list(classify(make(ROWS[:3]))) == classify(ROWS[:3])
     assert list(extract(make([{"text": text} for text in TEXTS]))) == extract(TEXTS)
 
