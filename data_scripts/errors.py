@@ -12,7 +12,7 @@ _ROWS_SHOWN = 5
 
 
 class InputError(ValueError):
-    """The command line shows its message, and no traceback."""
+    """A `ValueError` for wrong data or flags. Its message names the cause, and is all that the command line prints."""
 
 
 @contextmanager

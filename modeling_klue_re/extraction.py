@@ -11,7 +11,7 @@ from .assertion_language import language_of
 from .batching import WINDOW
 from .extraction_tagger import EntityTagger
 from .pair_input import check_type
-from .schema import Relation, Sentence
+from .schema import Relation, Sentence, says_no_relation
 from .text_languages import UNDETERMINED, check_language
 from .text_sentences import join_sentences, pair_record, split_document
 from .text_words import too_long
@@ -69,10 +69,13 @@ class Extraction:
         self, sentences: Iterable[Sentence], advance: Advance = int, threshold: float | None = None
     ) -> Iterator[Sentence]:
         sentences, learned = iter(sentences), getattr(self.model.config, "assertions", None)
+        unrelated = set(filter(says_no_relation, self.model.config.labels))  # a model of format 1 or 2 may have one
         while window := list(islice(sentences, WINDOW)):
             done = self._annotate_window(window, threshold)
             advance(sum(len(sentence.text) for sentence in window))
-            yield from (with_assertions(sentence, learned) for sentence in done)
+            for sentence in done:
+                triples = [one for one in sentence.relations if one.label not in unrelated]
+                yield with_assertions(replace(sentence, relations=triples), learned)
 
     def _annotate_window(self, sentences: Sequence[Sentence], threshold: float | None) -> list[Sentence]:
         if self.finds_entities:

@@ -1,5 +1,7 @@
 """The shapes of entities, relations and sentences."""
 
+import re
+import unicodedata
 from dataclasses import dataclass, field
 from operator import index
 from typing import Any, Literal, NamedTuple, get_args

@@ -163,6 +163,13 @@ def test_an_annotated_no_relation_is_not_learned(run, train_flags, tmp_path):
     assert "no_relation" not in klue_re.load(tmp_path / "model").labels
 
 
+def test_a_learned_no_relation_is_no_triple(extractor):
+    model = klue_re.load(extractor("joint"))
+    assert {one["label"] for one in model.predict(TEXTS[0])["relations"]} == {"subject", "target"}
+    model.model.config.id2label[model.labels.index("target")] = "No relation"
+    assert [one["label"] for one in model.predict(TEXTS[0])["relations"]] == ["subject"]
+
+
 @pytest.mark.parametrize(("flags", "runs"), [(["--num_folds", 2], 2), (["--architecture", "joint"], 1)])
 def test_each_model_is_one_wandb_run(run, train_flags, tmp_path, monkeypatch, flags, runs):
     pytest.importorskip("wandb")
