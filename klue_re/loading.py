@@ -131,8 +131,9 @@ def plain_errors(name: str) -> Iterator[None]:
 
 @contextmanager
 def patient_bars() -> Iterator[None]:
-    """Meanwhile, the bars of `transformers` for loading and saving show only once that has taken a second."""
-    earlier = transformers_logging.set_tqdm_hook(lambda bar, args, options: bar(*args, **options | {"delay": 1}))
+    """Meanwhile, the bars of `transformers` for loading and saving show after a second, and vanish when done."""
+    quiet = {"delay": 1, "leave": False}
+    earlier = transformers_logging.set_tqdm_hook(lambda bar, args, options: bar(*args, **options | quiet))
     try:
         yield
     finally:

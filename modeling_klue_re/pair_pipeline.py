@@ -12,6 +12,9 @@ from .batching import rows_of
 class PairPipeline(TextClassificationPipeline):
     """The stock pipeline, which takes any collection but a list for one input. This one gives a result for each row."""
 
+    def check_model_type(self, supported_models: Any) -> None:
+        """The stock check lists the hundred models that `transformers` has, to say that ours is not among them."""
+
     def __call__(self, inputs: Any, **kwargs: Any) -> Any:  # type: ignore[override]
         if isinstance(inputs, Iterator):
             inputs = (row for row in inputs)  # the stock pipeline streams generators, and no other iterators

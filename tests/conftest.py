@@ -127,10 +127,11 @@ def check_without_the_package(run, tmp_path):
     def check(model):
         command = [sys.executable, "-c", _WITHOUT_THE_PACKAGE, model, tmp_path / "again"]
         rows = json.dumps(list(read_records(tiny.VALIDATION)))
-        output = subprocess.check_output(command, input=rows, cwd=tmp_path, text=True)
+        done = subprocess.run(command, input=rows, cwd=tmp_path, text=True, capture_output=True)
+        assert done.returncode == 0 and "not supported" not in done.stderr, done.stderr
         expected = [json.loads(line) for line in run("predict", model, tiny.VALIDATION).out.splitlines()]
         assert len({row["label"] for row in expected}) > 3
-        for results in json.loads(output):
+        for results in json.loads(done.stdout):
             assert [row["label"] for row in results] == [row["label"] for row in expected]
             assert [row["score"] for row in results] == pytest.approx([row["score"] for row in expected], abs=0.01)
 
