@@ -27,6 +27,12 @@ def json_line(row: object) -> str:
     return json.dumps(row, ensure_ascii=False) + "\n"
 
 
+def write_json_list(rows: Iterable[object], file: IO[str]) -> None:
+    file.write("[\n")
+    file.writelines(("," if number else " ") + json_line(row) for number, row in enumerate(rows))
+    file.write("]\n")
+
+
 @contextmanager
 def whole_file(path: Path, *, tidy: bool = True) -> Iterator[IO[str]]:
     """A UTF-8 file that takes `path`'s place once the block has ended and the text is on disk.

@@ -13,7 +13,7 @@ from typing import Any
 from zipfile import BadZipFile
 
 from .errors import BadRows, InputError
-from .formats import Format, Items, format_of, numbered
+from .formats import Format, Items, format_of, numbered, readable_formats
 from .formats.source import NO_ENCODING, InMemory, Source
 from .labels import NeedsLabelOrder, is_negative
 from .read_options import ReadOptions
@@ -163,6 +163,9 @@ class Data:
             if begun:
                 yield from self._top
             yield from begun or self.format.read(self._source)
+        for note, count in self._source.notes.items() if self._told is None else ():
+            logger.warning(f"{self}: {note}: {count:,}")
+        self._source.notes.clear()
 
     def _checked(
         self, items: Items, columns: Columns, make: Callable[[Row, Row, str], Row], quiet: bool = False
@@ -180,7 +183,8 @@ class Data:
                 if isinstance(error, NeedsLabelOrder):
                     raise InputError(f"{self}, row {place}: {error}") from None
                 if isinstance(error, LayoutError) and total == 1:
-                    raise InputError(f"{self}: {error}") from None
+                    unknown = f".\nIf another tool wrote it, its format is not known. {readable_formats()}"
+                    raise InputError(f"{self}: {error}{unknown if self.path else ''}") from None
                 bad.unit = "file" if isinstance(place, str) else "row"
                 bad.add(place, guid, error)
             else:

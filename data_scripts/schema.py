@@ -10,6 +10,8 @@ type Kind = Literal["records", "documents", "texts", "predictions"]
 type Row = dict[str, Any]
 type Spans = list[list[int]]
 
+UNTYPED = "Entity"  # in a document, every entity has a type
+
 
 class Entity(TypedDict):
     """As a record spells it. Offsets count characters, and the end is inclusive."""

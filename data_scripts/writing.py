@@ -1,7 +1,9 @@
 """The one writer: rows of any kind out, in any format."""
 
+import logging
 import os
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from shutil import copyfileobj
@@ -16,6 +18,8 @@ from .read_options import ReadOptions
 from .reading import Data
 from .rows.pairs import as_document
 from .rows.tables import table_rows
+
+logger = logging.getLogger(__name__)
 
 
 class Output:
@@ -77,7 +81,8 @@ class Output:
             watch: wraps the rows on their way out, as a progress bar does.
         """
         data = rows if isinstance(rows, Data) else Data(rows, self.options)
-        fitting = watch(self._fitting(data, to))
+        lost = Counter[str]()
+        fitting = watch(self._counting_losses(self._fitting(data, to), lost))
         if isinstance(self.place, Target):
             self.format.save(fitting, self.place)
         elif data.path:  # nothing is printed unless the whole file is sound
@@ -87,6 +92,14 @@ class Output:
                 copyfileobj(spool, self.place)
         else:
             self.format.write(fitting, self.place)
+        if lost:
+            parts = ", ".join(f"{part} ({count:,})" for part, count in lost.items())
+            logger.warning(f"Left out, since {self.format.name} cannot hold them: {parts}.")
+
+    def _counting_losses(self, rows: Iterable[Any], lost: Counter[str]) -> Iterator[Any]:
+        for row in rows:
+            lost.update(self.format.left_out(row))
+            yield row
 
     def _fitting(self, data: Data, to: Literal["records"] | None) -> Iterable[Any]:
         if to not in (None, "records"):

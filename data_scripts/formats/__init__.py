@@ -1,6 +1,6 @@
 """The registry of formats. Each module here that defines a `Format` adds it."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from hashlib import sha256
@@ -12,6 +12,7 @@ from typing import IO, Any, ClassVar, Self
 from ..errors import InputError, suggest
 from ..output import json_line, whole_file
 from ..schema import Kind, Row
+from .losses import parts_of
 from .source import Source
 
 type Items = Iterable[tuple[int | str, Row | InputError]]
@@ -49,6 +50,7 @@ class Format:
     Attributes:
         name: the value of `--format`.
         holds: the kinds of row that `write` takes. Records become documents for it, and documents records.
+        loses: the kinds of `losses.Part` that it cannot hold.
         suffixes: the endings of output files that need no `--format`.
         is_general: it takes any columns, so formats that are built on it get to `detect` first.
         is_checked: `read` has checked its documents' entities and relations, to name faults in the format's own terms.
@@ -58,6 +60,7 @@ class Format:
 
     name: ClassVar[str]
     holds: ClassVar[Sequence[Kind]] = ("records", "documents", "texts", "predictions")
+    loses: ClassVar[Collection[str]] = ()
     suffixes: ClassVar[Sequence[str]] = ()
     is_general: ClassVar[bool] = False
     is_checked: ClassVar[bool] = False
@@ -68,7 +71,7 @@ class Format:
         _REGISTRY[cls.name] = cls()
 
     def detect(self, source: Source) -> bool:
-        raise NotImplementedError
+        return False
 
     def read(self, source: Source) -> Items:
         """Rows with the schema's names. The caller checks them."""
@@ -77,6 +80,10 @@ class Format:
     def write(self, rows: Iterable[Row], file: IO[str]) -> None:
         """Checked rows, all of one kind."""
         raise NotImplementedError
+
+    def left_out(self, row: Row) -> Iterable[str]:
+        """A name for each thing in a checked row that `write` cannot hold."""
+        return (part for part in parts_of(row) if part in self.loses) if self.loses else ()
 
     def save(self, rows: Iterable[Row], target: Target) -> None:
         """A format of several files replaces this."""
@@ -88,11 +95,15 @@ class Format:
         return documents
 
 
-def numbered(items: Iterable[Any], convert: Callable[[Any], Row] | None = None) -> Iterator[tuple[int, Any]]:
-    """Each item as a row. One that `convert` cannot make sense of is a faulty row, and the others are still read."""
+def numbered(items: Iterable[Any], convert: Callable[[Any], Row | None] | None = None) -> Iterator[tuple[int, Any]]:
+    """Each item as a row. One that `convert` cannot make sense of is a faulty row, and the others are still read.
+
+    One for which it returns None is no data.
+    """
     for number, item in enumerate(items, 1):
         try:
-            row = convert(item) if convert else item
+            if (row := convert(item) if convert else item) is None and convert:
+                continue
         except KeyError as error:
             row = InputError(f"it has no {error}")
         except (ValueError, TypeError, IndexError, AttributeError) as error:
@@ -114,7 +125,13 @@ def writable_formats() -> dict[str, Format]:
 def format_of(source: Source) -> Format:
     if found := next((one for one in formats().values() if one.detect(source)), None):
         return found
-    raise InputError(f"it is in no known format. The formats are {', '.join(sorted(formats()))}")
+    raise InputError(f"it is in no known format. {readable_formats()}")
+
+
+def readable_formats() -> str:
+    """For a message."""
+    names = sorted(name for name, one in formats().items() if type(one).read is not Format.read)
+    return f"The formats are {', '.join(names)}"
 
 
 def format_for(name: str | None, path: Path | None) -> Format:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import IO, ClassVar
 
-from ..output import json_line
+from ..output import json_line, write_json_list
 from ..schema import Row
 from . import Format, Items, Source, numbered
 
@@ -29,6 +29,4 @@ class JsonList(JsonLines):
     suffixes = (".json",)
 
     def write(self, rows: Iterable[Row], file: IO[str]) -> None:
-        file.write("[\n")
-        file.writelines(("," if number else " ") + json_line(row) for number, row in enumerate(rows))
-        file.write("]\n")
+        write_json_list(rows, file)

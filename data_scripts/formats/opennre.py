@@ -6,6 +6,7 @@ from typing import IO
 from ..output import json_line
 from ..schema import Row
 from . import Format, Items, Source, numbered
+from .losses import Part
 
 _ROLES = {"h": "subject_entity", "t": "object_entity"}
 
@@ -13,6 +14,7 @@ _ROLES = {"h": "subject_entity", "t": "object_entity"}
 class OpenNre(Format):
     name = "opennre"
     holds = ("records",)
+    loses = (Part.FIELDS,)
 
     def detect(self, source: Source) -> bool:
         return all(isinstance(source.first_object.get(key), dict) for key in _ROLES)

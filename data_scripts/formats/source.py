@@ -5,6 +5,7 @@ import io
 import json
 import logging
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cached_property
@@ -35,11 +36,12 @@ class Source:
     Attributes:
         columns: the user's column for a field.
         annotated: whether annotations that lie beside a text are wanted.
+        notes: what a format has left out or had to choose, and how often. The user is told once.
     """
 
     def __init__(self, path: Path, columns: Mapping[str, str], annotated: bool = True) -> None:
         self.path, self.columns, self.annotated = path, columns, annotated
-        self.is_folder = path.is_dir()
+        self.is_folder, self.notes = path.is_dir(), Counter[str]()
         self.suffix = "" if self.is_folder else Path(path.name.lower().removesuffix(".gz")).suffix
 
     @contextmanager
@@ -115,7 +117,7 @@ class InMemory(Source):
 
     def __init__(self, rows: Any, columns: Mapping[str, str]) -> None:
         self.columns, self.annotated, self.is_folder = columns, True, False
-        self.path, self.suffix, self.head = Path(), ".json", b""
+        self.path, self.suffix, self.head, self.notes = Path(), ".json", b"", Counter()
         self._features = rows.features.to_dict() if hasattr(getattr(rows, "features", None), "to_dict") else {}
         self._rows = _rows_of(rows)
         first = list(islice(self._rows, 1))

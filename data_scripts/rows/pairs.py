@@ -11,12 +11,11 @@ from modeling_klue_re.text_sentences import pair_record, split_document
 
 from ..errors import as_input_error
 from ..labels import NO_RELATION, is_negative
-from ..schema import Record, Row, make_entity, own_columns, travelling_columns, with_columns
+from ..schema import UNTYPED, Record, Row, make_entity, own_columns, travelling_columns, with_columns
 
 logger = logging.getLogger(__name__)
 
 ROLES = ("subject_entity", "object_entity")
-_UNTYPED = "Entity"
 
 
 def as_records(documents: Iterable[Any], negative_label: str, *, quiet: bool = False) -> Iterator[Row]:
@@ -54,7 +53,7 @@ def as_document(record: Any, negative_label: str) -> Row:
     for entity in map(record.get, ROLES):
         concept = {"concept": entity["concept"]} if "concept" in entity else {}
         spans = [[entity["start_idx"], entity["end_idx"] + 1]]
-        entities.append(make_entity(text, entity["type"] or _UNTYPED, spans) | concept)
+        entities.append(make_entity(text, entity["type"] or UNTYPED, spans) | concept)
     relation = {"subject": 0, "object": 1, "label": label, "assertion": record.get("assertion")}
     relations = [relation] if label and not is_negative(label, negative_label) else []
     origin = {name: record[name] for name in ("source", "augmented_from") if record.get(name)}

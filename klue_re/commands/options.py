@@ -11,7 +11,7 @@ from data_scripts.labels import NO_RELATION
 from data_scripts.metrics.ehealth import SCENARIOS
 from data_scripts.output import check_output
 
-INPUT_HELP = "a JSON, JSON Lines, Parquet, CSV, TSV, xlsx or brat .ann file, or a brat folder"
+INPUT_HELP = "a table, an annotation tool's export or a benchmark's file, in any format"
 
 
 def key_and_value(text: str) -> tuple[str, str]:

@@ -8,6 +8,7 @@ from typing import IO, Any
 from ...errors import InputError
 from ...schema import Row
 from .. import Format, Items, Source, Target
+from ..losses import Part
 from ..source import read_text
 from .folder import UNFINISHED, Corpus, beside
 from .parsing import parse_brat
@@ -22,6 +23,7 @@ _SUFFIXES = (".ann", *_HALVES)
 class Brat(Format):
     name = "brat"
     holds = ("documents", "texts")
+    loses = (Part.SCORES, Part.FIELDS)
     suffixes = (".ann", "")
     is_checked = True
 

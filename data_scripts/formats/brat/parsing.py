@@ -7,9 +7,9 @@ from itertools import combinations
 from ...errors import BadRows, InputError, quote
 from ...rows.cells import clean
 from ...schema import Document, DocumentEntity, Relation, fragments_of, make_entity
+from ..offsets import countings
 from .lines import Line
 from .notes import read_notes
-from .offsets import countings
 from .roles import USUAL, Roles
 
 

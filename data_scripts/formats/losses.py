@@ -1,0 +1,52 @@
+"""What rows may have that a format may not hold."""
+
+from collections.abc import Iterator
+from enum import StrEnum
+
+from ..schema import Document, DocumentEntity, Entity, Record, Relation, Row, own_columns
+
+
+class Part(StrEnum):
+    """As the message about what was left out names it."""
+
+    TYPES = "entity types"
+    CONCEPTS = "concepts"
+    ATTRIBUTES = "attributes"
+    GAPS = "gaps in discontinuous entities"
+    SCORES = "scores"
+    SYMMETRY = "marks of symmetry"
+    AFFIRMED = "marks of affirmed relations"
+    DENIALS = "negated or uncertain relations"  # without their mark they would read as facts
+    FIELDS = "own fields of entities and relations"
+    COLUMNS = "own columns"
+    NOTES = "brat's notes and events"
+    SPACING = "line breaks or spacing of texts"
+
+
+def is_denial(relation: Row) -> bool:
+    return relation.get("assertion") in ("negated", "uncertain")
+
+
+def parts_of(row: Row) -> Iterator[Part]:
+    """Of a record or a document, each as often as it occurs. Only a format can tell what happens to the spacing."""
+    if "guid" in row and "subject_entity" in row:
+        entities, relations = [row["subject_entity"], row["object_entity"]], [{"assertion": row.get("assertion")}]
+        yield from (Part.TYPES for entity in entities if entity["type"])
+        yield from (Part.FIELDS for entity in entities for _ in own_columns(entity, Entity))
+        columns = [*own_columns(row, Record), *filter(row.get, ("source", "augmented_from"))]
+    else:
+        entities, relations = row.get("entities", []), row.get("relations", [])
+        for entity in entities:
+            yield from [Part.ATTRIBUTES] * len(entity["attributes"]) + [Part.GAPS] * (len(entity["spans"]) - 1)
+            yield from (Part.FIELDS for _ in own_columns(entity, DocumentEntity))
+        yield from (Part.NOTES for _ in row.get("other_lines", []))
+        columns = [*own_columns(row, Document), *filter(row.get, ["given_entities"])]
+    yield from (Part.COLUMNS for _ in columns)
+    yield from (Part.CONCEPTS for entity in entities if entity.get("concept"))
+    yield from (Part.SCORES for item in (*entities, *relations) if "score" in item)
+    for relation in relations:
+        yield from (Part.FIELDS for _ in own_columns(relation, Relation))
+        if relation.get("symmetric"):
+            yield Part.SYMMETRY
+        if relation.get("assertion"):
+            yield Part.DENIALS if is_denial(relation) else Part.AFFIRMED
