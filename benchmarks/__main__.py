@@ -16,6 +16,7 @@ WORKS = {
     "growth": "growth",
     "agreement": "agreement",
     "extract": "extraction",
+    "serve": "serving",
     "gpu": "gpu",
 }
 
@@ -23,9 +24,11 @@ WORKS = {
 def main() -> None:
     parser = ArgumentParser("python -m benchmarks", description=__doc__)
     parser.add_argument("work", choices=WORKS)
-    parser.add_argument("data", type=Path, help="a labelled file, such as KLUE-RE's; for extract, a text")
     parser.add_argument(
-        "--model", default=SMALL_BACKBONE, help="a backbone; for agreement and extract, a trained model"
+        "data", type=Path, help="a labelled file, such as KLUE-RE's; for extract, a text; for serve, either"
+    )
+    parser.add_argument(
+        "--model", default=SMALL_BACKBONE, help="a backbone; for agreement, extract and serve, a trained model"
     )
     parser.add_argument("--rows", type=int, default=640, help="rows to time in each round")
     parser.add_argument("--length", choices=LENGTHS, default="mixed", help="which sentences to take")

@@ -27,6 +27,7 @@ COMMANDS = {
     "augment": "add varied copies of labelled rows",
     "pretrain": "adapt a backbone to your text",
     "demo": "try a model in the browser",
+    "serve": "answer HTTP requests with a model, also for Label Studio",
     "export": "export a model to ONNX",
     "push": "publish a trained model on the Hugging Face Hub",
 }
