@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from serving import JSON, Client, Traffic, nearly, serving, wait_until
 from test_ner import TEXT, ner_model  # noqa: F401
+from test_pages import browser, page  # noqa: F401
 from tiny import UNSEEN, VALIDATION, record
 
 import klue_re
@@ -120,7 +121,8 @@ def test_a_crash_in_a_shared_batch_reaches_only_the_request_that_causes_it(traff
     ("body", "cause"),
     [
         ("{", "JSON"),
-        ("[]", "body"),
+        ("[]", "the body: "),
+        ({}, "rows: Field required"),
         ({"rows": []}, "rows"),
         ({"rows": str(UNSEEN)}, "rows"),
         ({"rows": [MARKED], "threshold": 2}, "threshold"),
@@ -128,7 +130,7 @@ def test_a_crash_in_a_shared_batch_reaches_only_the_request_that_causes_it(traff
         ({"rows": [MARKED], "keep_entities": False}, "--ner_model"),
         ('{"rows": [' + "[" * 2000 + "]" * 2000 + "]}", "nests too deeply"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_a_faulty_body_is_told_the_cause(client, body, cause):
     status, answer = client.call("/predict", body)
@@ -222,6 +224,15 @@ def test_a_stalled_upload_loses_its_place(model, monkeypatch):
 def test_other_web_pages_cannot_call_it(client, headers, status):
     assert client.call("/predict", {"rows": [MARKED]}, JSON | headers)[0] == status
     assert client.call("/health", None, headers)[0] == (403 if status == 403 else 200)
+
+
+def test_the_openapi_page_runs_its_example_with_no_other_host(client, page):  # noqa: F811
+    page.goto(f"http://127.0.0.1:{client.port}/docs")
+    page.get_by_text("/predict").click()
+    page.get_by_role("button", name="Try it out").click()
+    with page.expect_response("**/predict") as sent:
+        page.get_by_role("button", name="Execute").click()
+    assert sent.value.json() == {"results": nearly(client.predict([MARKED]))}
 
 
 def test_a_port_in_use_is_refused_before_the_model_loads(refusal):

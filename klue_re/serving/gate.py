@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import logging
 from collections.abc import Collection
 from ipaddress import ip_address
 from typing import Any
@@ -12,9 +13,14 @@ from starlette.datastructures import Headers
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from data_scripts import InputError
+
 from .limits import Limits, Refusal, check_size
 
+logger = logging.getLogger(__name__)
+
 UPLOAD_SECONDS = 30
+_LABEL_STUDIO = "heartex/"  # it hides the reason for a refusal, and sends its user to our log
 
 
 def reply(content: Any, status: int = 200) -> Response:
@@ -24,7 +30,7 @@ def reply(content: Any, status: int = 200) -> Response:
 
 
 class Gate:
-    """Middleware that also answers each `Refusal`. `names` are what clients may call us, besides an address."""
+    """Middleware that also answers for faulty input. `names` are what clients may call us, besides an address."""
 
     def __init__(self, app: ASGIApp, limits: Limits, names: Collection[str]) -> None:
         self._app, self._limits, self._names = app, limits, {name.lower() for name in names}
@@ -35,8 +41,11 @@ class Gate:
         try:
             self._check_sender(request.headers)
             await (self._admit(request, send) if request.method == "POST" else self._app(scope, receive, send))
-        except Refusal as refusal:
-            await reply({"detail": str(refusal)}, refusal.status)(scope, receive, send)
+        except (Refusal, InputError) as error:
+            status = error.status if isinstance(error, Refusal) else 422
+            if request.headers.get("user-agent", "").startswith(_LABEL_STUDIO):
+                logger.warning(f"warning: refused Label Studio's request: {error}")
+            await reply({"detail": str(error)}, status)(scope, receive, send)
         except ClientDisconnect:
             pass
 
