@@ -1,4 +1,4 @@
-"""Loads the model code's schema and sentence splitter without the rest of it.
+"""Loads the model code's schema, sentence splitter and assertion rules without the rest of it.
 
 They live there because a checkpoint needs them. Importing that package registers the models with `transformers`, which
 takes seconds, so its `__init__` waits until something imports the package itself.
@@ -9,7 +9,7 @@ from importlib import import_module
 from importlib.util import find_spec, module_from_spec
 
 _PACKAGE = "modeling_klue_re"
-_MODULES = ("schema", "text_sentences")
+_MODULES = ("schema", "text_sentences", "assertion")
 
 if _PACKAGE not in sys.modules and (_spec := find_spec(_PACKAGE)):
     sys.modules[_PACKAGE] = module_from_spec(_spec)

@@ -13,7 +13,19 @@ import klue_re
 from klue_re.cli import COMMANDS, main
 
 _NOTE = "This page is generated from the code by `python docs/reference.py`."
-_API = ("read", "write", "train", "load", "Model", "Model.predict", "score", "to_dataframe", "InputError")
+_API = (
+    "read",
+    "write",
+    "train",
+    "load",
+    "Model",
+    "Model.predict",
+    "score",
+    "to_dataframe",
+    "to_graph",
+    "write_graph",
+    "InputError",
+)
 _FOR_TRAINER = ("new_model", "FocalLoss", "RelationMetric")
 
 

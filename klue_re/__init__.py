@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from data_scripts import InputError, score, write
 
     from .api import load, new_model, read, train
+    from .graph import to_graph, write_graph
     from .pages.notebook import to_dataframe
     from .prediction import Model
     from .training.losses import FocalLoss
@@ -23,14 +24,17 @@ __all__ = [
     "read",
     "score",
     "to_dataframe",
+    "to_graph",
     "train",
     "write",
+    "write_graph",
 ]
 
 # Each name is imported when it is first used, since torch alone takes seconds.
 _HOMES = {
     **dict.fromkeys(("read", "train", "load", "new_model"), ".api"),
     **dict.fromkeys(("write", "score", "InputError"), "data_scripts"),
+    **dict.fromkeys(("to_graph", "write_graph"), ".graph"),
     "to_dataframe": ".pages.notebook",
     "Model": ".prediction",
     "FocalLoss": ".training.losses",

@@ -18,6 +18,7 @@ COMMANDS = {
     "train": "train a model on labelled pairs or annotated documents",
     "predict": "label entity pairs, or find the entities and relations in texts",
     "score": "score predictions against gold labels",
+    "graph": "merge triples into a knowledge graph: GraphML, Turtle, Neo4j or a page",
     "report": "write a page of scores, plots and mistakes",
     "inspect": "describe a labelled file",
     "convert": "turn any supported file into clean JSON Lines, or documents into brat",

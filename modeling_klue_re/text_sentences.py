@@ -56,6 +56,11 @@ def split_document(
     return sentences
 
 
+def sentence_spans(text: str, language: str = "en") -> list[Span]:
+    """The cuts of the text alone."""
+    return list(_pieces(text, passages(text), language))
+
+
 def join_sentences(document: Mapping[str, Any], sentences: Iterable[Sentence]) -> dict[str, Any]:
     """The document with what was found. Given entities stay, and given relations leave only their assertions."""
     text = document["text"]

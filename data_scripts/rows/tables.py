@@ -1,17 +1,13 @@
 """Rows made flat for a table. Each such table can be read again."""
 
 import json
-from bisect import bisect
 from collections.abc import Iterable, Iterator, Sequence
-from operator import attrgetter
 from typing import Any
-
-from modeling_klue_re.schema import Sentence
-from modeling_klue_re.text_sentences import split_document
 
 from ..errors import InputError
 from ..labels import LABEL_ORDERS
 from ..schema import Kind, Relation, Row, own_columns, travelling_columns, with_columns
+from .evidence import Sentences, cover
 
 _ROLES = ("subject", "object")
 _DETAILS = ("type", "spans", "attributes", "score")
@@ -68,7 +64,7 @@ def _answer(prediction: Row, order: Sequence[str] | None) -> Row:
 
 def triples(document: Row) -> Iterator[Row]:
     relations, others = document.get("relations", []), travelling_columns(document)
-    sentences = split_document({"text": document["text"]}) if relations else []
+    sentences = Sentences(document["text"])
     for relation in relations:
         ends = {role: document["entities"][relation[role]] for role in _ROLES}
         row = {"document": document["id"], **{name: relation.get(name) for name in ("label", "score", "assertion")}}
@@ -77,17 +73,16 @@ def triples(document: Row) -> Iterator[Row]:
             row[f"{role}_spans"] = ";".join(f"{start} {end}" for start, end in entity["spans"])
             row[f"{role}_attributes"] = " ".join(entity.get("attributes", ()))
             row |= {f"{role}_concept": entity["concept"]} if "concept" in entity else {}
+        row |= {"symmetric": True} if relation.get("symmetric") else {}
         row |= _evidence(document["text"], sentences, ends)
         yield with_columns(with_columns(row, own_columns(relation, Relation)), others)
 
 
-def _evidence(text: str, sentences: Sequence[Sentence], ends: dict[str, Row]) -> Row:
+def _evidence(text: str, sentences: Sentences, ends: dict[str, Row]) -> Row:
     """The sentences that hold both entities, and the entities' places there, so that a triple is also a record."""
-    covers = {role: (entity["spans"][0][0], entity["spans"][-1][1]) for role, entity in ends.items()}
-    start, *_, end = sorted(covers["subject"] + covers["object"])
-    first, last = (sentences[max(bisect(sentences, at, key=attrgetter("start")) - 1, 0)] for at in (start, end - 1))
-    start, end = min(start, first.start), max(end, last.start + len(last.text))
-    return {"sentence": text[start:end]} | {
+    covers = {role: cover(entity) for role, entity in ends.items()}
+    start, sentence = sentences.around(covers["subject"] + covers["object"])
+    return {"sentence": sentence} | {
         f"{role}_entity": {"word": text[opens:closes], "start_idx": opens - start, "end_idx": closes - start - 1}
         for role, (opens, closes) in covers.items()
     }

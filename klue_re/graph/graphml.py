@@ -1,0 +1,32 @@
+"""GraphML, an element at a time. networkx's writer would hold the whole tree, and takes no lists."""
+
+import re
+from collections.abc import Iterator, Mapping
+from html import escape
+from typing import Any
+
+from .schema import EDGE_TYPES, NODE_TYPES, Edges, Nodes, as_cell
+
+_NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+
+
+def pieces(nodes: Nodes, edges: Edges) -> Iterator[str]:
+    yield '<?xml version="1.0" encoding="UTF-8"?>\n<graphml xmlns="http://graphml.graphdrawing.org/xmlns">\n'
+    for owner, types in ("node", NODE_TYPES), ("edge", EDGE_TYPES):
+        for name, kind in types.items():
+            yield f'<key id="{name}" for="{owner}" attr.name="{name}" attr.type="{kind}"/>\n'
+    yield '<graph edgedefault="directed">\n'
+    for name, node in nodes:
+        yield _legal(f'<node id="{escape(name)}">{_data(node, NODE_TYPES)}</node>\n')
+    for subject, object_, edge in edges:
+        yield _legal(f'<edge source="{escape(subject)}" target="{escape(object_)}">{_data(edge, EDGE_TYPES)}</edge>\n')
+    yield "</graph>\n</graphml>\n"
+
+
+def _data(values: Mapping[str, Any], types: Mapping[str, str]) -> str:
+    cells = [f'<data key="{name}">{escape(as_cell(values[name]), False)}</data>' for name in types if name in values]
+    return "".join(cells)
+
+
+def _legal(element: str) -> str:
+    return _NOT_IN_XML.sub("\ufffd", element)

@@ -1,0 +1,76 @@
+"""Rows of every kind as documents, and what those say of each relation."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from math import isfinite
+from typing import Any
+
+from data_scripts import Data, InputError
+from data_scripts.reading import Table
+from data_scripts.rows.cells import is_true
+from data_scripts.rows.pairs import as_document
+from data_scripts.schema import Row
+from modeling_klue_re.assertion import with_assertions
+from modeling_klue_re.schema import ATTRIBUTES, Entity, Relation, Sentence
+
+UNCHECKED = "unchecked"
+
+
+def documents_of(data: Data) -> Iterator[Row]:
+    if data.is_empty and not data.path:
+        return iter(())
+    if data.kind == "texts":
+        raise InputError(f"{data} is text without entities. Find them first, with klue-re predict")
+    if data.kind == "documents":
+        return data.documents()
+    if data.kind == "records":
+        records = data.records(labels="required")
+    elif data.first_row.keys() & {"subject", "subject_entity"}:
+        records = Data(Table(data.name, data.predictions()), data.options).records()
+    else:
+        raise InputError(f"{data} has predictions without their sentences and entities: predict with --with_input")
+    return (_as_document(record, data.options.negative_label) for record in records)
+
+
+def _as_document(record: Row, negative_label: str) -> Row:
+    """A table of triples reads as records, and its further columns tell what its documents held."""
+    document = as_document(record, negative_label)
+    document |= {"id": str(record.get("document") or record["guid"]), "is_record": True}
+    for role, entity in zip(("subject", "object"), document["entities"], strict=True):
+        if not _number(record.get(f"{role}_score")):
+            entity["attributes"] = str(record.get(f"{role}_attributes") or "").split()
+    with suppress(KeyError, ValueError, AttributeError, IndexError):
+        document["start"] = int(record["subject_spans"].split()[0]) - record["subject_entity"]["start_idx"]
+    score, probs = _number(record.get("score")), record.get("probs")
+    if score is None and isinstance(probs, list | dict):
+        score = max(probs.values() if isinstance(probs, dict) else probs)
+    for relation in document["relations"]:
+        if not relation["assertion"]:
+            del relation["assertion"]
+        relation["symmetric"] = is_true(record.get("symmetric"))
+        if score is not None:
+            relation["score"] = score
+    return document
+
+
+def _number(cell: Any) -> float | None:
+    with suppress(TypeError, ValueError):
+        return number if isfinite(number := float(cell)) else None
+    return None
+
+
+def assertion_of(relation: Row, ends: tuple[Row, Row], sentence: str, start: int) -> str:
+    """`sentence` holds both `ends`, from the offset `start` on."""
+    if assertion := relation.get("assertion"):
+        return assertion
+    attributes = [name for entity in ends if "score" not in entity for name in entity["attributes"]]
+    if marks := [ATTRIBUTES[name.lower()] for name in attributes if name.lower() in ATTRIBUTES]:
+        return min(marks)  # a denial outweighs a doubt
+    is_predicted, is_null = "score" in relation, "assertion" in relation
+    if not (is_predicted or is_null):  # an annotator's statement
+        return "affirmed"
+    if is_predicted and is_null:  # the extractor has tried the rules already
+        return UNCHECKED
+    entities = [Entity(tuple((a - start, b - start) for a, b in one["spans"]), one["type"]) for one in ends]
+    checked = with_assertions(Sentence(sentence, entities=entities, relations=[Relation(0, 1, relation["label"])]))
+    return checked.relations[0].assertion or UNCHECKED
