@@ -108,7 +108,7 @@ def test_aliases_join_across_types_and_name_the_node(tmp_path):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        ("IBM,Big Blue\n", "no column is named 'alias'"),
+        ("IBM,Big Blue\nMS,Microsoft", "no column is named 'alias'"),
         ("alias,name\nIBM,\nA,B", "row 2: it needs both"),
         ("alias,name\nMS,Microsoft\nms,multiple sclerosis", "'ms' is an alias of 'Microsoft' and"),
         ("alias,name\nA,B\nB,A", "in a circle"),
