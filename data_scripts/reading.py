@@ -110,6 +110,8 @@ class Data:
 
         def record(fields: Row, others: Row, guid: str) -> Row:
             row = checked_record(fields, guid, labels, self.options.label_order) | others
+            if row["label"] == self.format.negative_label and self.options.negative_label.lower() != "none":
+                row["label"] = self.options.negative_label
             if check:
                 check(row)
             return row

@@ -70,6 +70,7 @@ class Document(TypedDict):
     relations: NotRequired[list[Relation]]
     given_entities: NotRequired[bool]  # a model found the relations, but was given the entities
     other_lines: NotRequired[list[str]]  # brat's notes, events and the like
+    sentence_starts: NotRequired[list[int]]  # as a corpus cut the text, so that it can be written back
 
 
 def own_columns(row: Any, shape: type) -> Row:

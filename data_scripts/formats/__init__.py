@@ -1,6 +1,7 @@
 """The registry of formats. Each module here that defines a `Format` adds it."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from hashlib import sha256
@@ -45,13 +46,14 @@ class Target:
 
 
 class Format:
-    """Subclassing registers a format.
+    """A subclass with a name is a registered format.
 
     Attributes:
         name: the value of `--format`.
         holds: the kinds of row that `write` takes. Records become documents for it, and documents records.
         loses: the kinds of `losses.Part` that it cannot hold.
         suffixes: the endings of output files that need no `--format`.
+        negative_label: its own name for that label. It is read as the user's.
         is_general: it takes any columns, so formats that are built on it get to `detect` first.
         is_checked: `read` has checked its documents' entities and relations, to name faults in the format's own terms.
         is_table: `write` needs flat rows.
@@ -62,13 +64,15 @@ class Format:
     holds: ClassVar[Sequence[Kind]] = ("records", "documents", "texts", "predictions")
     loses: ClassVar[Collection[str]] = ()
     suffixes: ClassVar[Sequence[str]] = ()
+    negative_label: ClassVar[str] = ""
     is_general: ClassVar[bool] = False
     is_checked: ClassVar[bool] = False
     is_table: ClassVar[bool] = False
     is_binary: ClassVar[bool] = False
 
     def __init_subclass__(cls) -> None:
-        _REGISTRY[cls.name] = cls()
+        if hasattr(cls, "name"):
+            _REGISTRY[cls.name] = cls()
 
     def detect(self, source: Source) -> bool:
         return False
@@ -95,10 +99,12 @@ class Format:
         return documents
 
 
-def numbered(items: Iterable[Any], convert: Callable[[Any], Row | None] | None = None) -> Iterator[tuple[int, Any]]:
+def numbered(
+    items: Iterable[Any], convert: Callable[[Any], Row | None] | None = None, id_key: str | int | None = None
+) -> Iterator[tuple[int, Any]]:
     """Each item as a row. One that `convert` cannot make sense of is a faulty row, and the others are still read.
 
-    One for which it returns None is no data.
+    One for which it returns None is no data. `id_key` leads to an item's id, for the message.
     """
     for number, item in enumerate(items, 1):
         try:
@@ -108,6 +114,9 @@ def numbered(items: Iterable[Any], convert: Callable[[Any], Row | None] | None =
             row = InputError(f"it has no {error}")
         except (ValueError, TypeError, IndexError, AttributeError) as error:
             row = InputError(str(error))
+        if isinstance(row, InputError):
+            with suppress(LookupError, TypeError):
+                row = InputError(f"id {item[id_key]!s:.60}: {row}")
         is_row = isinstance(row, dict | InputError)
         yield number, row if is_row else InputError(f"expected an object, but found a {type(row).__name__} value")
 

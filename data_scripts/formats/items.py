@@ -1,6 +1,8 @@
 """Entities and relations on their way between a document and another tool's file."""
 
+import re
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from modeling_klue_re.schema import Span, trimmed
@@ -9,9 +11,26 @@ from ..errors import InputError, quote
 from ..schema import UNTYPED, Row
 
 UNLABELLED = "related"
+ROLES = ("subject", "object")
 
 _WRITTEN_APART = {"text", "type", "spans", "subject", "object", "label"}
 _BRATS_OWN = {"id", "attribute_ids", "fragments", "roles"}
+
+
+def is_record(row: Row) -> bool:
+    """Of a checked row."""
+    return "guid" in row and "subject_entity" in row
+
+
+def is_document(row: Row) -> bool:
+    """Whether a row with `entities` is in our own shape, whatever other columns it has."""
+    return "text" in row and not any(isinstance(one, dict) and "spans" not in one for one in row["entities"] or [])
+
+
+def mention_at(text: str, start: int, end: int) -> Row:
+    """As a record has it."""
+    [[start, end]] = entity_at(text, start, end, None)["spans"]
+    return {"word": text[start:end], "start": start, "end": end}
 
 
 def entity_at(text: str, start: int, end: int, entity_type: str | None) -> Row:
@@ -24,6 +43,20 @@ def entity_at(text: str, start: int, end: int, entity_type: str | None) -> Row:
 def cover(text: str, entity: Row) -> Span:
     """From its first letter to its last, across any gaps."""
     return trimmed(text, entity["spans"][0][0], entity["spans"][-1][1])
+
+
+def covers(row: Row) -> tuple[str, list[Span]]:
+    """The text of a record or a document, and the place of each entity."""
+    if is_record(row):
+        text, entities = row["sentence"], (row[f"{role}_entity"] for role in ROLES)
+        return text, [trimmed(text, one["start_idx"], one["end_idx"] + 1) for one in entities]
+    return row["text"], [cover(row["text"], entity) for entity in row.get("entities", [])]
+
+
+def record_columns(record: Row) -> Row:
+    """All but its id, sentence, entities and label."""
+    apart = "guid", "sentence", "subject_entity", "object_entity", "label"
+    return without(record, *apart, *([] if record["source"] else ["source"]))
 
 
 def details(item: Row) -> Row:
@@ -43,3 +76,24 @@ def ends(numbers: Mapping[Any, int], subject: object, object_: object) -> Row:
         if name not in numbers:
             raise InputError(f"a relation points to {quote(name)}, which is no entity")
     return {"subject": numbers[subject], "object": numbers[object_]}
+
+
+def with_score(fields: Row) -> Row:
+    """For a format whose values are all text."""
+    with suppress(KeyError, TypeError, ValueError):
+        return fields | {"score": float(fields["score"])}
+    return fields
+
+
+def as_number(name: str) -> int | str:
+    """An id, for a format whose ids are usually numbers."""
+    return int(name) if re.fullmatch("0|[1-9][0-9]{,14}", name) else name
+
+
+def one_line(text: str) -> str:
+    """Of the same length, like `xml_safe`, so that offsets stay true."""
+    return re.sub(r"[\t\r\n]", " ", text)
+
+
+def xml_safe(text: str) -> str:
+    return re.sub(r"[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]", " ", text)

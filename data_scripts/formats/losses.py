@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from enum import StrEnum
 
 from ..schema import Document, DocumentEntity, Entity, Record, Relation, Row, own_columns
+from .items import is_record
 
 
 class Part(StrEnum):
@@ -21,15 +22,22 @@ class Part(StrEnum):
     COLUMNS = "own columns"
     NOTES = "brat's notes and events"
     SPACING = "line breaks or spacing of texts"
+    CONTROLS = "control characters of texts"
+    MENTIONS = "which of an entity's mentions a relation joins"
 
 
 def is_denial(relation: Row) -> bool:
     return relation.get("assertion") in ("negated", "uncertain")
 
 
+def facts_of(document: Row) -> list[Row]:
+    """The relations that a format without assertions may hold."""
+    return [relation for relation in document.get("relations", []) if not is_denial(relation)]
+
+
 def parts_of(row: Row) -> Iterator[Part]:
     """Of a record or a document, each as often as it occurs. Only a format can tell what happens to the spacing."""
-    if "guid" in row and "subject_entity" in row:
+    if is_record(row):
         entities, relations = [row["subject_entity"], row["object_entity"]], [{"assertion": row.get("assertion")}]
         yield from (Part.TYPES for entity in entities if entity["type"])
         yield from (Part.FIELDS for entity in entities for _ in own_columns(entity, Entity))

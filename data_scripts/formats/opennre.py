@@ -7,6 +7,7 @@ from ..output import json_line
 from ..schema import Row
 from . import Format, Items, Source, numbered
 from .losses import Part
+from .tokens import Tokens
 
 _ROLES = {"h": "subject_entity", "t": "object_entity"}
 
@@ -28,15 +29,15 @@ class OpenNre(Format):
 
 def _record(row: Row) -> Row:
     row = {"label" if name == "relation" and "label" not in row else name: value for name, value in row.items()}
-    tokens = None if row.get("text") else row.pop("token")
-    text = row["text"] = " ".join(tokens) if tokens else row["text"]
+    tokens = None if row.get("text") else Tokens.joined(row.pop("token"))
+    text = row["text"] = tokens.text if tokens else row["text"]
     for key, role in _ROLES.items():
         entity = row.pop(key)
         start, end = entity["pos"]
         word = entity.get("name") or text[start:end]
         if tokens:  # here the name is often in lower case, or the knowledge base's
-            word, start = " ".join(tokens[start:end]), sum(len(token) + 1 for token in tokens[:start])
-            end = start + len(word)
+            start, end = tokens.span(start, end)
+            word = text[start:end]
         row[role] = {"word": word, "start": start, "end": end, "type": entity.get("type"), "concept": entity.get("id")}
     return row
 

@@ -72,6 +72,11 @@ class Source:
         return lines if text and "\0" not in lines[0] else []
 
     @property
+    def first_line(self) -> str:
+        """That is not blank."""
+        return next(filter(str.strip, self.first_lines), "")
+
+    @property
     def is_binary(self) -> bool:
         return bool(self.head) and not self.first_lines
 
@@ -88,6 +93,22 @@ class Source:
         """The items of one JSON list, or the values of JSON Lines, without holding the whole file."""
         with self.open_text() as text:
             yield from _json_values(text)
+
+    def look_ahead(self) -> Iterator[dict[str, Any]]:
+        """For `detect`: the objects that can be seen without using them up, as far as they are sound."""
+        with suppress(InputError):
+            yield from (row for row in self.objects() if isinstance(row, dict))
+
+    def blocks(self, start: re.Pattern[str]) -> Iterator[tuple[str, list[str]]]:
+        """The lines that are not blank, cut before each that matches. With each block comes the match's first group."""
+        name, block = "", list[str]()
+        with self.open_text() as text:
+            for line in filter(str.strip, text):
+                if found := start.match(line := line.lstrip("\ufeff").rstrip("\r\n")):
+                    yield from [(name, block)] if block else []
+                    name, block = found[1], []
+                block.append(line)
+        yield name, block
 
     def files(self, suffixes: Collection[str]) -> dict[str, Path]:
         """A file for each name in the folder or below it. A name is the path there, less the suffix."""
@@ -128,6 +149,9 @@ class InMemory(Source):
     def objects(self) -> Iterable[Any]:
         rows = ({"text": row} if isinstance(row, str) else plain(row) for row in self._rows)
         return with_class_names(rows, self._features)
+
+    def look_ahead(self) -> Iterator[dict[str, Any]]:
+        return iter([self.first_object]) if isinstance(self._rows, Iterator) else super().look_ahead()
 
 
 def _rows_of(rows: Any) -> Iterable[Any]:

@@ -1,5 +1,6 @@
 """KLUE-RE's scores, from 0 to 100."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
@@ -71,10 +72,23 @@ def label_scores(
     true, claimed, correct = (Counter(side.tolist()) for side in (gold, predicted, gold[gold == predicted]))
     present = sorted((true + claimed).keys() - {ABSTAINED})
     by_class = {one: figures(true[one], claimed[one], correct[one], scale=100) for one in present}
+    relations = {labels[one]: own for one, own in by_class.items() if one != negative}
     return {
-        "macro_f1": macro_f1([own for one, own in by_class.items() if one != negative]),
+        "macro_f1": macro_f1(list(relations.values())),
+        **_semeval_scores(relations),
         "by_label": {labels[one]: own for one, own in by_class.items()},
     }
+
+
+def _semeval_scores(by_label: dict[str, Any]) -> dict[str, Any]:
+    """Its official measure counts both directions of a kind together, though a wrong direction is still a mistake."""
+    kinds: dict[str, list[Any]] = {}
+    for label, own in by_label.items():
+        if not (directed := re.fullmatch(r"(.+)\((e1,e2|e2,e1)\)", label)):
+            return {}
+        kinds.setdefault(directed[1], []).append(own)
+    counts = ([sum(own[name] for own in both) for name in ("gold", "predicted", "correct")] for both in kinds.values())
+    return {"semeval_macro_f1": macro_f1([figures(*own, scale=100) for own in counts])} if kinds else {}
 
 
 def relation_scores(

@@ -1,0 +1,60 @@
+"""Facts that a corpus states between concepts, as relations between mentions."""
+
+import re
+from bisect import bisect
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import product
+
+from ..schema import Row
+from .losses import Part
+from .tokens import sentence_starts
+
+NO_MENTION = "facts left out, since they do not join two things that the text mentions"
+
+
+class Concepts:
+    """The numbers of a document's entities, by concept. One without a concept stands alone, under its number."""
+
+    def __init__(self, document: Row) -> None:
+        self.document, self.entities = document, document["entities"]
+        self.keys = [entity.get("concept") or number for number, entity in enumerate(self.entities)]
+        self.mentions: dict[str | int, list[int]] = defaultdict(list)
+        for number, key in enumerate(self.keys):
+            self.mentions[key].append(number)
+
+    def nearest(self, subject: str | int, object_: str | int) -> Row:
+        """The mentions that are likeliest to express a fact: the fewest sentences apart, then the fewest letters."""
+
+        def distance(pair: tuple[int, int]) -> tuple[int, ...]:
+            one, other = (self.entities[number]["spans"][0][0] for number in pair)
+            sentences = abs(bisect(self._starts, one) - bisect(self._starts, other))
+            return pair[0] == pair[1], sentences, abs(one - other), one, other
+
+        pair = min(product(self.mentions[subject], self.mentions[object_]), key=distance)
+        return {"subject": pair[0], "object": pair[1]}
+
+    def of(self, relation: Row) -> tuple[str | int, str | int]:
+        return self.keys[relation["subject"]], self.keys[relation["object"]]
+
+    def moved(self) -> Iterator[Part]:
+        """One for each relation that would come back between other mentions."""
+        for relation in self.document["relations"]:
+            if not self.nearest(*self.of(relation)).items() <= relation.items():
+                yield Part.MENTIONS
+
+    @cached_property
+    def _starts(self) -> list[int]:
+        return sentence_starts(self.document)
+
+
+def local_concept(document_id: object, number: int) -> str:
+    """For mentions that a corpus groups without naming them. No other document's group has it."""
+    return f"{document_id}#{number}"
+
+
+def split_concepts(ids: str, entity_type: str) -> list[str | None]:
+    """PubMed's corpora join those of a composite mention, as in "ovarian and breast cancer". A variant's has bars."""
+    parts = [ids] if re.search("Variant|Mutation", entity_type) else re.split("[|,]", ids)
+    return [None if part.strip() in ("", "-", "-1") else part.strip() for part in parts]

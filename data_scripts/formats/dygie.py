@@ -1,0 +1,104 @@
+"""The JSON Lines of DyGIE++ and PURE. Token ends are inclusive, and count across the document."""
+
+from bisect import bisect
+from collections.abc import Iterable, Iterator
+from typing import IO, Any
+
+from ..output import json_line
+from ..schema import Row, travelling_columns, with_columns
+from . import Items, Source, numbered
+from .concepts import Concepts, local_concept
+from .items import ROLES, covers, entity_at, without
+from .losses import Part, facts_of
+from .tokens import Tokenized, Tokens, joined_sentences, sentence_starts
+
+
+class Dygie(Tokenized):
+    name = "dygie"
+    holds = ("documents", "texts")
+    loses = (
+        Part.ATTRIBUTES,
+        Part.GAPS,
+        Part.SCORES,
+        Part.SYMMETRY,
+        Part.AFFIRMED,
+        Part.DENIALS,
+        Part.FIELDS,
+        Part.NOTES,
+    )
+
+    def detect(self, source: Source) -> bool:
+        return {"doc_key", "sentences"} <= source.first_object.keys()
+
+    def read(self, source: Source) -> Items:
+        return numbered(source.objects(), _document, "doc_key")
+
+    def write(self, rows: Iterable[Row], file: IO[str]) -> None:
+        file.writelines(json_line(_row(document)) for document in rows)
+
+    def left_out(self, row: Row) -> Iterable[str]:
+        yield from super().left_out(row)
+        if "entities" in row:
+            for number, (concept, mentions) in enumerate(_clusters(row).items()):
+                yield from [Part.CONCEPTS] * len(mentions) * (concept != local_concept(row["id"], number))
+            spans = covers(row)[1]  # a relation names only these, and comes back on the first entity there
+            yield from (
+                Part.MENTIONS for one in facts_of(row) if any(spans.index(spans[one[end]]) < one[end] for end in ROLES)
+            )
+
+
+def _document(row: Row) -> Row:
+    tokens, document = joined_sentences(row["sentences"])
+    document["id"] = row["doc_key"]
+    names = [name if name in row else f"predicted_{name}" for name in ("ner", "relations", "clusters")]
+    others = without(row, "doc_key", "sentences", *names)
+    if row.keys().isdisjoint(names):
+        return with_columns(document, others)
+    ner, facts, clusters = (row.get(name) or [] for name in names)
+    entities: list[Row] = []
+    numbers: dict[tuple[int, int], int] = {}
+
+    def add(first: int, last: int, entity_type: str | None = None) -> int:
+        entities.append(entity_at(tokens.text, *tokens.span(first, last + 1), entity_type))
+        return numbers.setdefault((first, last), len(entities) - 1)
+
+    def entity(first: int, last: int) -> int:
+        """Relations and clusters may name spans that are no entity."""
+        return numbers[first, last] if (first, last) in numbers else add(first, last)
+
+    for item in _flat(ner):
+        add(*item[:3])
+    relations = [{"subject": entity(*one[:2]), "object": entity(*one[2:4]), "label": one[4]} for one in _flat(facts)]
+    for number, cluster in enumerate(clusters):
+        for span in cluster:
+            entities[entity(*span)]["concept"] = local_concept(document["id"], number)
+    return with_columns(document | {"entities": entities, "relations": relations}, others)
+
+
+def _flat(sentences: Iterable[Iterable[Any]]) -> Iterator[Any]:
+    return (item for sentence in sentences for item in sentence)
+
+
+def _clusters(document: Row) -> dict[str, list[int]]:
+    """Those that came from this format keep their order."""
+    named = [(key, numbers) for key, numbers in Concepts(document).mentions.items() if isinstance(key, str)]
+    return dict(sorted(named, key=lambda cluster: (len(cluster[0]), cluster[0])))
+
+
+def _row(document: Row) -> Row:
+    tokens = Tokens.of(document)
+    places = list(map(tokens.numbers, covers(document)[1]))
+    spans = [[first, after - 1] for first, after in places]
+    ner = [[*span, entity["type"]] for span, entity in zip(spans, document.get("entities", []), strict=True)]
+    facts = [[*spans[one["subject"]], *spans[one["object"]], one["label"]] for one in facts_of(document)]
+    reaches = [(min(fact[:4]), max(fact[:4]) + 1) for fact in facts]  # a relation must lie in one sentence
+    sentences = tokens.sentences(sentence_starts(document), [*places, *reaches])
+    row = {"doc_key": document["id"], "sentences": [tokens.words[first:after] for first, after in sentences]}
+    if "entities" in document:
+        firsts = [first for first, _ in sentences]
+        for name, items in ("ner", ner), ("relations", facts):
+            row[name] = [[] for _ in sentences]
+            for item in items:
+                row[name][bisect(firsts, item[0]) - 1].append(item)
+        row["clusters"] = [[spans[number] for number in numbers] for numbers in _clusters(document).values()]
+    return with_columns(row, travelling_columns(document))
