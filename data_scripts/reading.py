@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
@@ -62,6 +63,7 @@ class Data:
             self.options = replace(self.options, columns={})
         self.path = Path(source) if isinstance(source, str | os.PathLike) else None
         self.name = str(source) if self.path or isinstance(source, Table) else "the data"
+        self.place: int | str = 0  # of the row that was read last: its number, or its file's name
         self._told: list[str] | None = None  # so that a second pass does not repeat the first one's messages
         if not self.path:
             self._source: Source = InMemory(source.rows if isinstance(source, Table) else source, self.options.columns)
@@ -162,9 +164,9 @@ class Data:
     def _items(self) -> Items:
         begun, self._begun = self._begun, None
         with self._naming_the_file():
-            if begun:
-                yield from self._top
-            yield from begun or self.format.read(self._source)
+            for item in chain(self._top, begun) if begun else self.format.read(self._source):
+                self.place = item[0]
+                yield item
         for note, count in self._source.notes.items() if self._told is None else ():
             logger.warning(f"{self}: {note}: {count:,}")
         self._source.notes.clear()

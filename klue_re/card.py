@@ -21,7 +21,7 @@ def model_card(repo_id: str, model: BaseModel, tokenizer: Any, run: Mapping[str,
     """`run` is the training run's summary, and may be empty."""
     config, labels_pairs = model.config, isinstance(model, PairClassifier)
     types = (tokenizer if labels_pairs else config).entity_types
-    example = _example(types, korean=run.get("korean", False)) if labels_pairs else None
+    example = example_pair(types, korean=run.get("korean", False)) if labels_pairs else None
     results = [
         EvalResult(
             task_type=model.pipeline[0],
@@ -50,7 +50,7 @@ def model_card(repo_id: str, model: BaseModel, tokenizer: Any, run: Mapping[str,
     return ModelCard.from_template(data, str(Path(__file__).with_suffix(".md")), code=_code, literal=repr, **facts)
 
 
-def _example(types: list[str], *, korean: bool) -> str:
+def example_pair(types: list[str], *, korean: bool) -> str:
     usable = [name for name in types if name.isprintable() and not re.search("[<>]", name)]
     if not usable:
         return _EXAMPLES[korean].format("", "")

@@ -70,6 +70,15 @@ def _mention(record: Mapping[str, Any], role: str) -> Mention:
 
 
 def _from_markup(text: str) -> Pair:
+    sentence, mentions = parse_markup(text)
+    for tag in "subj", "obj":
+        if tag not in mentions:
+            raise ValueError(f"the text has no <{tag}>…</{tag}>: {_MARKUP_HINT}")
+    return Pair(sentence, mentions["subj"], mentions["obj"])
+
+
+def parse_markup(text: str) -> tuple[str, dict[str, Mention]]:
+    """The text without its tags, and what they mark, under `subj` or `obj`."""
     offsets: dict[str, int] = {}
     types: dict[str, str | None] = {}
     removed = 0
@@ -87,4 +96,4 @@ def _from_markup(text: str) -> Pair:
             raise ValueError(f"<{role}>…</{role}> encloses no text: {_MARKUP_HINT}")
         return Mention(offsets[role], offsets[f"/{role}"], types[role])
 
-    return Pair(_TAG.sub("", text), mention("subj"), mention("obj"))
+    return _TAG.sub("", text), {role: mention(role) for role in (name.removeprefix("/") for name in offsets)}

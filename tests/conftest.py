@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -20,6 +21,7 @@ import documents  # noqa: E402
 import pytest  # noqa: E402
 import tiny  # noqa: E402
 from hypothesis import settings  # noqa: E402
+from playwright.sync_api import sync_playwright  # noqa: E402
 
 from data_scripts import read_records  # noqa: E402
 from klue_re.cli import main  # noqa: E402
@@ -106,6 +108,27 @@ def train_flags(backbone, tmp_path):
     """A short run on the sample. Later flags override these."""
     data = ["--train_file", tiny.TRAIN, "--model_name_or_path", backbone(), "--output_dir", tmp_path / "model"]
     return ["train", *data, "--num_train_epochs", "1", "--learning_rate", "5e-3"]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = os.environ.get("KLUE_RE_BROWSER") or shutil.which("chromium")
+    if not path:
+        pytest.skip("chromium is not on the PATH, and KLUE_RE_BROWSER names no other")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=["--disable-quic"])
+
+
+@pytest.fixture
+def page(browser):
+    """Fails the test if the page asks any other machine for anything, or runs the users' text."""
+    page, outside = browser.new_page(), []
+    page.route(
+        re.compile(r"^https?://(?!127\.0\.0\.1:)"), lambda route: (outside.append(route.request.url), route.abort())
+    )
+    yield page
+    assert not outside and page.title() != "run" and not page.locator("img[src=x]").count()
+    page.close()
 
 
 _WITHOUT_THE_PACKAGE = """

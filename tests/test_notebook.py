@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 
@@ -24,8 +25,9 @@ DOCUMENT = {
 
 def test_a_document_shows_its_triples_with_their_assertions():
     html = Row(DOCUMENT)._repr_html_()
-    assert "<td>Tea</td><td>cures</td><td>&lt;b&gt;flu&lt;/b&gt;</td><td>negated</td><td>0.500</td>" in html
-    assert "<td>not checked</td>" in html and "<b>flu" not in html
+    cells = re.findall("<td[^>]*>(.*?)</td>", html)
+    assert cells[:5] == ["Tea", "cures", "&lt;b&gt;flu&lt;/b&gt;", "negated", "0.500"]
+    assert cells[8] == "not checked" and "<b>flu" not in html
 
 
 def test_rows_stay_plain_data_and_show_the_first_few():

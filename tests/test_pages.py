@@ -1,17 +1,12 @@
 import json
-import os
-import re
-import shutil
-import socket
 import subprocess
 import sys
-from contextlib import contextmanager
 
 import numpy as np
-import psutil
 import pytest
+from browsing import MARKUP
 from documents import write_brat
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from sklearn.metrics import auc, precision_recall_curve
 from tiny import record, write_jsonl
 
@@ -21,29 +16,7 @@ from klue_re.loading import load_model
 from klue_re.pages.inspection import inspect
 from klue_re.pages.report import report
 
-MARKUP = "<img src=x onerror=document.title='run'></svg>$x^$[red]"
 LABELS = ["no_relation", "소속", MARKUP]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    path = os.environ.get("KLUE_RE_BROWSER") or shutil.which("chromium")
-    if not path:
-        pytest.skip("chromium is not on the PATH, and KLUE_RE_BROWSER names no other")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=["--disable-quic"])
-
-
-@pytest.fixture
-def page(browser):
-    """Fails the test if the page asks any other machine for anything, or runs the users' text."""
-    page, outside = browser.new_page(), []
-    page.route(
-        re.compile(r"^https?://(?!127\.0\.0\.1:)"), lambda route: (outside.append(route.request.url), route.abort())
-    )
-    yield page
-    assert not outside and page.title() != "run" and not page.locator("img[src=x]").count()
-    page.close()
 
 
 @pytest.fixture
@@ -102,11 +75,11 @@ def test_the_report_on_records(run, gold, tmp_path, page):
     page.goto((tmp_path / "report.html").as_uri())
     scores = json.loads(run("score", gold, predicted).out)
     expect(page.locator("#section-1 tr").nth(1)).to_contain_text(f"Micro-F1{scores['micro_f1']:.1f}")
-    worst = page.locator(".mistakes tr").nth(1)
-    expect(worst).to_contain_text(f"id8한도윤 8 {MARKUP} 솔빛전자")
+    worst = page.locator(".mistake").first
+    expect(worst).to_contain_text(f"Row 9, id id8 한도윤 8 {MARKUP} 솔빛전자")
     expect(worst.locator("mark")).to_have_text(["한도윤", "솔빛전자"])
-    expect(page.locator("svg")).to_have_count(3)
-    expect(page.locator("svg text", has_text="소속").first).to_be_visible()
+    expect(page.locator("figcaption")).to_have_text([*sorted(LABELS), ""])
+    expect(page.locator(".confusion tr", has_text="27").locator("td")).to_have_count(9)
     expect(page.locator("nav")).to_contain_text("By type pair By source")
 
 
@@ -117,11 +90,40 @@ def test_the_report_on_documents_draws_arcs_between_their_entities(run, tmp_path
     results = json.loads(run("report", gold, predicted, "--scenario", 1, "--output_file", tmp_path / "r.html").out)
     assert [results[name]["score"] for name in results] == pytest.approx([2 / 3, 2 / 3, 1, 0])
     page.goto((tmp_path / "r.html").as_uri())
-    expect(page.locator(".arc")).to_have_class(["arc rightward wrong", "arc leftward wrong"])
+    expect(page.locator(".mistake").first.locator(".arc")).to_have_class(["arc forward wrong", "arc backward wrong"])
     expect(page.locator(".sentence").first.locator(".type")).to_have_text(["PER", "<b>"])
-    arc, first, second = (one.bounding_box() for one in (page.locator(".arc").first, *page.locator(".part").all()[:2]))
-    middles = [box["x"] + box["width"] / 2 for box in (first, second)]
-    assert [arc["x"], arc["x"] + arc["width"]] == pytest.approx(middles, abs=8)
+
+
+def worst_examples(page, path, label):
+    page.goto(path.as_uri())
+    expect(page.locator("td:has(.worst) a").last).to_have_text(label)
+    page.locator("td:has(.worst) a").last.click()
+    expect(page.locator(":target .mistake").first).to_be_in_viewport()
+    return page.locator(":target .mistake")
+
+
+def test_the_worst_label_leads_to_its_own_mistakes_however_unsure(tmp_path, page):
+    labels = ["sure"] * 31 + ["unsure"] * 35 + ["no_relation"]
+    lines = (f"r{n},Ann works at Acme {n}.,Ann,Acme,{label}\n" for n, label in enumerate(labels))
+    (tmp_path / "gold.csv").write_text("id,sentence,subject,object,label\n" + "".join(lines))
+    scores = [0.99] * 31 + [0.4 + n / 1000 for n in range(36)]
+    found = [({"guid": f"r{n}"}, [score, (1 - score) / 2, (1 - score) / 2]) for n, score in enumerate(scores)]
+    write_predictions(tmp_path / "found.jsonl", found, ["no_relation", "sure", "unsure"])
+    report(tmp_path / "gold.csv", tmp_path / "found.jsonl", output_file=tmp_path / "r.html")
+    examples = worst_examples(page, tmp_path / "r.html", "unsure")
+    expect(examples.locator(".note")).to_have_text([f"Row {n + 2}, id r{n}" for n in range(65, 55, -1)])
+    expect(examples.first).to_contain_text("Gold unsure, predicted no_relation with score 0.434")
+    expect(page.locator("summary")).to_have_text(["unsure: 10 of 35", "sure: 10 of 31"])
+
+
+def test_a_mistake_in_a_document_says_where_it_is(tmp_path, page):
+    entities = "T1\tX 6 9\tTea\nT2\tX 16 19\tflu\n"
+    for side, relation in ("gold", "R1\tcures Arg1:T1 Arg2:T2"), ("predicted", ""):
+        write_brat(tmp_path / side / "a", "Rest.", "")
+        write_brat(tmp_path / side / "b", "Rest.\nTea cures flu.", entities + relation)
+    report(tmp_path / "gold", tmp_path / "predicted", output_file=tmp_path / "r.html")
+    example = worst_examples(page, tmp_path / "r.html", "cures")
+    expect(example).to_contain_text("b.ann, id b, line 2 of its text, offset 6 Tea → flu Gold cures, predicted (none)")
 
 
 def findings(path, assertion, **marks):
@@ -145,7 +147,7 @@ def test_given_entities_earn_no_score_and_assertions_show(run, refusal, tmp_path
     page.goto((tmp_path / "r.html").as_uri())
     expect(page.locator("#section-1 td:first-child")).to_contain_text(["scenario 3", "between given entities"])
     expect(page.locator("nav")).not_to_contain_text("entities", ignore_case=True)
-    expect(page.locator(".arc")).to_have_text(["cures (negated)", "harms (uncertain)"])
+    expect(page.locator(".mistake").first.locator(".arc")).to_have_text(["cures (negated)", "harms (uncertain)"])
     counts = page.locator("section", has=page.get_by_role("heading", name="Assertions", exact=True)).locator("tr")
     expect(counts).to_have_text(["LabelAffirmedNegatedUncertainNot checked", "cures1000", "harms0010"])
     assert "only one was given" in refusal("report", gold, gold, given, *out)
@@ -163,7 +165,7 @@ def test_a_report_takes_rows_that_abstain(tmp_path):
     found = [{"guid": "a", "label": "a"}, {"guid": "b", "label": None, "abstained": True}]
     found = [row | {"probs": {"a": 0.6, "b": 0.4}} for row in found]
     assert report(gold, found, output_file=tmp_path / "r.html")["micro_f1"]["score"] == pytest.approx(200 / 3)
-    assert "<td>b</td><td>(none)</td>" in (tmp_path / "r.html").read_text()
+    assert "Gold <b>b</b>, predicted <b>(none)</b>" in (tmp_path / "r.html").read_text()
 
 
 @pytest.mark.parametrize("is_trained", [False, True])
@@ -198,7 +200,7 @@ def test_inspect_prints_what_the_data_holds(inspected):
     for finding in (
         "4 rows in 2 different sentences, with 2 labels",
         f"per:employee_of 3 75.0% {MARKUP} 1 25.0%",
-        "PER ORG 4 2",
+        "PER → ORG 4 2",
         "1 rows repeat",
         f"a, b, c Ann Acme per:employee_of, {MARKUP}",
         "share those, with another label 1",
@@ -206,62 +208,11 @@ def test_inspect_prints_what_the_data_holds(inspected):
         "1 rows have over 32 tokens",
     ):
         assert finding in inspected
+    assert "<svg" not in inspected and "<span" not in inspected
 
 
 def test_the_inspection_page(inspected, tmp_path, page):
     page.goto((tmp_path / "data.html").as_uri())
-    expect(page.locator("svg")).to_have_count(2)
-    expect(page.locator("#section-1 td").nth(3)).to_have_text(MARKUP)
+    expect(page.locator("td svg")).to_have_count(2)
+    expect(page.locator("#section-1 td").nth(4)).to_have_text(MARKUP)
     assert str(tmp_path.parent) not in page.content()
-
-
-@contextmanager
-def demo(model, page):
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    command = [sys.executable, "-u", "-m", "klue_re", "demo", model, "--port", str(port)]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as app:
-        try:
-            assert any(f"http://127.0.0.1:{port}" in line for line in app.stdout)
-            listening = [one.laddr for one in psutil.Process(app.pid).net_connections() if one.status == "LISTEN"]
-            assert listening == [("127.0.0.1", port)]
-            page.goto(f"http://127.0.0.1:{port}")
-            yield
-        finally:
-            app.kill()
-
-
-def test_the_demo_scores_a_pair(trained, page):
-    expect.set_options(timeout=30_000)
-    with demo(trained, page):
-        page.get_by_label("Sentence").fill(f"한도윤은 솔빛전자에서 일한다. {MARKUP}")
-        page.get_by_label("Subject", exact=True).fill("한도윤")
-        page.get_by_label("Object", exact=True).fill(MARKUP + "?")
-        page.get_by_role("button", name="Classify").click()
-        expect(page.locator(".problem")).to_contain_text("is not in the sentence")
-        page.get_by_label("Object", exact=True).fill("솔빛전자")
-        page.get_by_role("button", name="Classify").click()
-        expect(page.locator(".problem")).to_contain_text("needs a type")
-        for role, entity_type in ("Subject", "PER"), ("Object", "ORG"):
-            page.get_by_label(f"{role} type").click()
-            page.get_by_role("option", name=entity_type).last.click()
-        page.get_by_role("button", name="Classify").click()
-        expect(page.locator("mark")).to_have_text(["한도윤", "솔빛전자"])
-        expect(page.locator(".scores tr")).to_have_count(5)
-
-
-def test_the_demo_draws_a_graph(extractor, page):
-    expect.set_options(timeout=30_000)
-    with demo(extractor("joint"), page):
-        page.get_by_role("button", name="Extract").click()
-        expect(page.locator(".problem")).to_have_text("the text is empty")
-        page.get_by_role("textbox").fill(f"La gripe afecta el hígado.\n{MARKUP} ${{document.title='run'}} {{{{x}}}}")
-        page.get_by_role("button", name="Extract").click()
-        expect(page.locator(".graph").first.locator(".arc")).to_have_text(["subject", "target"])
-        expect(page.locator(".arc").first).to_have_css("border-top", "1px solid rgb(37, 99, 235)")
-        assert "${document.title='run'} {{x}}" in "".join(page.locator(".piece").all_text_contents())
-        page.get_by_role("textbox").fill("El hígado no causa gripe.")
-        page.get_by_role("button", name="Extract").click()
-        expect(page.locator(".triples tr").last).to_contain_text("negated")
-        expect(page.locator(".arc").last).to_contain_text("(negated)")

@@ -9,7 +9,6 @@ from pathlib import Path
 import pytest
 from serving import JSON, Client, Traffic, nearly, serving, wait_until
 from test_ner import TEXT, ner_model  # noqa: F401
-from test_pages import browser, page  # noqa: F401
 from tiny import UNSEEN, VALIDATION, record
 
 import klue_re
@@ -226,7 +225,7 @@ def test_other_web_pages_cannot_call_it(client, headers, status):
     assert client.call("/health", None, headers)[0] == (403 if status == 403 else 200)
 
 
-def test_the_openapi_page_runs_its_example_with_no_other_host(client, page):  # noqa: F811
+def test_the_openapi_page_runs_its_example_with_no_other_host(client, page):
     page.goto(f"http://127.0.0.1:{client.port}/docs")
     page.get_by_text("/predict").click()
     page.get_by_role("button", name="Try it out").click()

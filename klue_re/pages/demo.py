@@ -1,98 +1,112 @@
 """A Gradio app for trying a model."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from io import StringIO
 from typing import Any
 
 from markupsafe import Markup
 
+from data_scripts import write
 from data_scripts.rows.cells import as_text
-from data_scripts.rows.records import locate_entities
 from modeling_klue_re import PairClassifier
 from modeling_klue_re.extraction import Extraction
-from modeling_klue_re.pair_input import parse_pair
+from modeling_klue_re.pair_input import as_record, parse_pair
 
+from ..card import example_pair
 from ..prediction import Model
 from .drawing import draw_document, draw_record
-from .page import public_names, render
+from .page import embedded, public_names, render
+from .pair_form import pair_of, share_read
 
 os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"  # Gradio reads it on import
 
 import gradio as gr
 
-_NEEDS_BOTH = "name both entities, or mark them in the sentence, as in <subj>Ann</subj> works at <obj>Acme</obj>."
+_TEXTS = (
+    "Nadia Ferris founded Glassport Marine. Theo Lambert does not work at Glassport Marine.",
+    "한도윤은 솔빛전자에서 일한다.",
+    "La gripe afecta los pulmones y no causa anemia.",
+)
 
 
 def launch(model: Model, port: int | None = None) -> None:
     name = public_names([model.name])[0]
     with gr.Blocks(title=name, analytics_enabled=False) as app:
         gr.HTML(Markup("<h1>{}</h1>").format(name))
-        if isinstance(model.model, PairClassifier):
-            with gr.Tab("One pair"):
-                _pair_form(model.model, model.tokenizer)
         if model.finds_entities:
             with gr.Tab("Raw text"):
                 _text_form(model.extraction)
-    app.launch(
-        server_name="127.0.0.1",
-        server_port=port,
-        share=False,
-        ssr_mode=False,
-        footer_links=[],
-        theme=gr.themes.Base(font=["system-ui", "sans-serif"], font_mono=["monospace"]),  # no fonts from the web
-        css=render("drawings.css"),
+        if isinstance(model.model, PairClassifier):
+            with gr.Tab("One pair"):
+                _pair_form(model.model, model.tokenizer)
+    # The stock theme fetches its fonts from the web, and its blues and greys are too pale to read.
+    theme = gr.themes.Base(font=["system-ui", "sans-serif"], font_mono=["monospace"]).set(
+        button_primary_background_fill="*primary_600",
+        block_title_text_color="*body_text_color",
+        block_label_text_color="*body_text_color",
+        color_accent="*body_text_color",
     )
+    app.launch(server_name="127.0.0.1", server_port=port, share=False, ssr_mode=False, footer_links=[], theme=theme)
 
 
 def _pair_form(model: PairClassifier, tokenizer: Any) -> None:
-    def classify(sentence: str, subject: str, subject_type: str, object_: str, object_type: str) -> Markup:
-        record = _record(sentence, (subject, object_), (subject_type, object_type))
+    def classify(*values: str) -> Markup:
+        pair = pair_of(*values)
+        record: Any = as_record(pair)
         probs = zip(model.config.labels, model.probabilities([record], tokenizer)[0].tolist(), strict=True)
-        return draw_record(record | {"probs": dict(probs)})
+        drawing = draw_record(record | {"probs": dict(probs)})
+        if (share := share_read(pair, tokenizer)) == 1:
+            return drawing
+        notice = f"The text is too long. The model read only the {int(100 * share)}% that is nearest the two entities."
+        return _message("notice", notice) + drawing
 
     types = tokenizer.entity_types
     fields: list[Any] = [gr.Textbox(label="Sentence", lines=2)]
-    with gr.Row():
-        for role in "Subject", "Object":
-            fields.append(gr.Textbox(label=role))
-            fields.append(gr.Dropdown(types, value=None, label=f"{role} type", visible=bool(types)))
-    _add_button("Classify", classify, fields)
-
-
-def _record(sentence: str, words: Sequence[str], types: Sequence[str | None]) -> Any:
-    """Entities are named in their fields, or marked in the sentence, which tells apart a word that occurs twice."""
-    row: dict[str, Any] = {"sentence": sentence}
-    if "<subj" in sentence or "<obj" in sentence:
-        row["sentence"], *mentions = parse_pair(sentence)
-        for role, mention, chosen in zip(("subject", "object"), mentions, types, strict=True):
-            word = row["sentence"][mention.start : mention.end]
-            row[f"{role}_entity"] = {"word": word, "start": mention.start, "type": mention.type or chosen}
-    elif sentence.strip() and not all(word.strip() for word in words):
-        raise ValueError(_NEEDS_BOTH)
-    else:
-        row |= {"subject_word": words[0], "object_word": words[1], "subject_type": types[0], "object_type": types[1]}
-    try:
-        return dict(zip(("sentence", "subject_entity", "object_entity"), locate_entities(row), strict=True))
-    except ValueError as error:
-        raise ValueError(str(error).replace("give its offsets", "mark it, as in <subj>Ann</subj>")) from None
+    for role in "Subject", "Object":
+        with gr.Row():
+            fields.append(gr.Textbox(label=role, min_width=100))
+            fields.append(gr.Dropdown(types, value=None, label=f"{role} type", visible=bool(types), min_width=100))
+    examples = {}
+    for korean in False, True:
+        text, subject, object_ = parse_pair(example_pair(types, korean=korean))
+        examples[text] = [text, text[slice(*subject[:2])], subject.type, text[slice(*object_[:2])], object_.type]
+    _finish_form("Classify", classify, fields, examples)
 
 
 def _text_form(extraction: Extraction) -> None:
     def extract(text: str) -> Markup:
         if not as_text(text).strip():
             raise ValueError("the text is empty")
-        document: Any = next(extraction([{"id": "", "text": text}]))
+        document: Any = next(extraction([{"id": "demo", "text": text}]))
         starts = [sentence.start for sentence in extraction.split({"text": text})]
-        return draw_document(document, starts)
+        csv, tsv = _triples(document, "csv"), _triples(document, "tsv").removeprefix("\ufeff")
+        return draw_document(document, starts, exports=render("exports.html", csv=csv, tsv=tsv))
 
-    _add_button("Extract", extract, [gr.Textbox(label="Text", lines=5)])
+    _finish_form("Extract", extract, [gr.Textbox(label="Text", lines=5)], {text: [text] for text in _TEXTS})
 
 
-def _add_button(title: str, answer: Callable[..., Markup], fields: list[Any]) -> None:
+def _triples(document: Any, format: str) -> str:
+    write([document], table := StringIO(), format)
+    return table.getvalue()
+
+
+def _finish_form(
+    title: str, answer: Callable[..., Markup], fields: Sequence[Any], examples: Mapping[str, list[Any]]
+) -> None:
+    """Add the examples, the button and the place of its answer. A click on an example fills the form and runs it."""
+
     def respond(*values: Any) -> str:
         try:
-            return answer(*(value or "" for value in values))
+            return embedded([answer(*(value or "" for value in values))])
         except (ValueError, ImportError) as error:
-            return Markup('<p class="problem" role="alert">{}</p>').format(str(error))
+            return embedded([_message("problem", str(error))])
 
-    gr.Button(title, variant="primary").click(respond, fields, gr.HTML(), concurrency_id="model")
+    offered = gr.Examples(list(examples.values()), fields, example_labels=list(examples), cache_examples=False)
+    button, output = gr.Button(title, variant="primary"), gr.HTML(apply_default_css=False)
+    for trigger in button.click, offered.load_input_event.then:
+        trigger(respond, fields, output, concurrency_id="model")
+
+
+def _message(kind: str, text: str) -> Markup:
+    return Markup('<p class="{}" role="alert">{}</p>').format(kind, text)

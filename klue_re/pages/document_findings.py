@@ -1,29 +1,36 @@
 """How predicted documents compare with gold ones."""
 
+from bisect import bisect
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import zip_longest
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import starmap, zip_longest
 from typing import Any
 
 import numpy as np
+from markupsafe import Markup
 
 from data_scripts import Data, InputError
-from data_scripts.metrics.alignment import LinePair, align
+from data_scripts.metrics.alignment import LinePair, TextLine, align
 from data_scripts.metrics.documents import has_given_entities, scenario_for
 from data_scripts.metrics.ehealth import ehealth_totals
 from data_scripts.metrics.strict import KINDS, Fact, Where, facts_of, rates
+from data_scripts.schema import line_starts
 from modeling_klue_re.schema import ASSERTIONS
 
 from .drawing import draw_line, sentence_starts
-from .findings import MISTAKES_SHOWN, Findings, Outcome
+from .findings import Findings, Outcome, last_place
 from .page import UNCHECKED, Section, Table, render
 from .uncertainty import Measure, bootstrap
 
 type Facts = Mapping[Where, Fact]
 
+_LEGEND = "Red marks what the other side lacks. A relation that is denied or doubted says so, on a dashed arc."
+_PAIR = Markup('<mark class="subject">{}</mark> → <mark class="object">{}</mark>')
+
 
 def document_findings(gold_data: Data, predicted: Sequence[Data], scenario: int | None) -> Findings:
-    gold, *systems = (list(data.documents()) for data in (gold_data, *predicted))
+    placed = [(document, last_place(gold_data)) for document in gold_data.documents()]
+    gold, systems = [document for document, _ in placed], [list(data.documents()) for data in predicted]
     if (given := has_given_entities(systems[0])) != has_given_entities(systems[-1]):
         raise InputError(f"{predicted[0]} and {predicted[1]} cannot be compared: only one was given the entities")
     scores, lines = {}, [align(gold, system) for system in systems] if scenario else []
@@ -36,13 +43,12 @@ def document_findings(gold_data: Data, predicted: Sequence[Data], scenario: int 
 
     pairs = aligned[0]
     true, claimed = facts_of(pairs)
-    confidence = {fact: _item(pairs, 1, where).get("score") for where, fact in claimed.items()}
-    kinds = ["relations"] if given else KINDS
-    outcomes = {kind: list(_outcomes(kind, set(true.values()), confidence)) for kind in kinds}
-    sections = [*_assertions(pairs, true, claimed), _mistakes(pairs, true, claimed, confidence)]
+    outcomes = {kind: list(_outcomes(kind, pairs, true, claimed)) for kind in (["relations"] if given else KINDS)}
+    sections = list(_assertions(pairs, true, claimed))
+    draw = _drawer(pairs, true, claimed, {document["id"]: place for document, place in placed})
     titles = {"scenario_f1": f"F1 by the rules of eHealth-KD's scenario {scenario}"}
     titles |= {"relation_f1": "Strict F1, relations between given entities"} if given else {}
-    return Findings(scores, 1, outcomes, sections, titles=titles, given_entities=given)
+    return Findings(scores, 1, outcomes, sections, draw, _LEGEND, titles=titles, given_entities=given)
 
 
 def _scenario_measure(pairs: Sequence[LinePair], scenario: int) -> Measure:
@@ -72,17 +78,25 @@ def _item(pairs: Sequence[LinePair], side: int, where: Where) -> Mapping[str, An
     return line.entities[where.number] if where.kind == "entities" else line.relations[where.number]
 
 
-def _outcomes(kind: str, true: set[Fact], claimed: Mapping[Fact, float | None]) -> Iterator[Outcome]:
+def _outcomes(kind: str, pairs: Sequence[LinePair], *sides: Facts) -> Iterator[Outcome]:
     """What is missed and what is spurious at one place count as confused with each other."""
-    wrong: dict[object, tuple[list[Any], list[Any]]] = defaultdict(lambda: ([], []))
-    for fact in sorted((fact for fact in true.union(claimed) if fact.kind == kind), key=lambda fact: fact.name):
+    true, claimed = ({fact: where for where, fact in side.items() if fact.kind == kind} for side in sides)
+
+    def outcome(gold: Fact | None, predicted: Any) -> Outcome:
+        name = gold.name if gold else None
+        if predicted:
+            where = claimed[predicted]
+            return Outcome(name, predicted.name, _item(pairs, 1, where).get("score"), (1, where))
+        return Outcome(name, None, None, gold and (0, true[gold]))
+
+    wrong: dict[object, tuple[list[Fact], list[Fact]]] = defaultdict(lambda: ([], []))
+    for fact in true | claimed:
         if fact in true and fact in claimed:
-            yield Outcome(fact.name, fact.name, claimed[fact])
+            yield outcome(fact, fact)
         else:
             wrong[fact.place][fact in claimed].append(fact)
-    for sides in wrong.values():
-        for missed, spurious in zip_longest(*sides):
-            yield Outcome(missed and missed.name, spurious and spurious.name, claimed.get(spurious))
+    for missed, spurious in wrong.values():
+        yield from starmap(outcome, zip_longest(sorted(missed), sorted(spurious)))
 
 
 def _assertions(pairs: Sequence[LinePair], true: Facts, claimed: Facts) -> Iterator[Section]:
@@ -104,23 +118,34 @@ def _assertions(pairs: Sequence[LinePair], true: Facts, claimed: Facts) -> Itera
         yield Section("Assertions against the gold's", "For the relations that are right.", table("Gold", labelled))
 
 
-def _mistakes(pairs: Sequence[LinePair], gold: Facts, predicted: Facts, scores: Mapping[Fact, Any]) -> Section:
-    wrong: dict[int, tuple[list[Where], list[Where]]] = defaultdict(lambda: ([], []))
+def _drawer(
+    pairs: Sequence[LinePair], gold: Facts, predicted: Facts, places: Mapping[str, str]
+) -> Callable[[Outcome], Markup]:
+    """Draws a mistake's sentence as each side has it."""
+    wrong: dict[tuple[int, int], tuple[set[int], set[int]]] = defaultdict(lambda: (set(), set()))
     for side, (own, other) in enumerate(((gold, set(predicted.values())), (predicted, set(gold.values())))):
         for where, fact in own.items():
             if fact not in other:
-                wrong[where.line][side].append(where)
+                wrong[where.line, side][where.kind == "relations"].add(where.number)
 
-    def severity(line: int) -> tuple[float, int]:
-        return max((scores[predicted[where]] or 0 for where in wrong[line][1]), default=0), sum(map(len, wrong[line]))
+    def draw(outcome: Outcome) -> Markup:
+        side, where = outcome.where
+        lines = pairs[where.line]
+        drawings = {name: draw_line(lines[at], *wrong[where.line, at]) for at, name in enumerate(("Gold", "Predicted"))}
+        quoted, place = _mentions(lines[side], where), f"{places[lines[0].document['id']]}, {_place(lines[0])}"
+        return render("mistake.html", outcome=outcome, place=place, quoted=quoted, drawings=drawings.items())
 
-    cards = []
-    for line in sorted(wrong, key=severity, reverse=True)[:MISTAKES_SHOWN]:
-        drawings = []
-        for text, faults in zip(pairs[line], wrong[line], strict=True):
-            relations = {where.number for where in faults if where.kind == "relations"}
-            drawings.append(draw_line(text, {where.number for where in faults if where.kind != "relations"}, relations))
-        cards.append(render("comparison.html", name=pairs[line][0].document["id"], drawings=drawings))
-    note = f"{len(cards):,} of the {len(wrong):,} sentences with a mistake. Red marks what the other side lacks."
-    note += " A relation that is denied or doubted says so, on a dashed arc."
-    return Section("The most confident mistakes" if any(scores.values()) else "Mistakes", note, pictures=cards)
+    return draw
+
+
+def _mentions(line: TextLine, where: Where) -> Markup:
+    entities = line.document["entities"]
+    if where.kind != "relations":
+        return Markup('<mark class="subject">{}</mark>').format(entities[where.number]["text"])
+    relation = line.relations[where.number]
+    return _PAIR.format(entities[relation["subject"]]["text"], entities[relation["object"]]["text"])
+
+
+def _place(line: TextLine) -> str:
+    number = bisect(line_starts(line.document["text"]), line.start)
+    return f"id {line.document['id']}, line {number} of its text, offset {line.start}"

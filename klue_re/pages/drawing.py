@@ -1,9 +1,9 @@
 """Records and documents as HTML. A sentence is laid out on a CSS grid, so that it fits any font."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import Any
 
 from markupsafe import Markup
@@ -11,9 +11,11 @@ from markupsafe import Markup
 from data_scripts import Record
 from data_scripts.errors import as_input_error
 from data_scripts.metrics.alignment import TextLine, lines_of
+from data_scripts.schema import Spans
 from modeling_klue_re.text_sentences import split_document
 
-from .page import render
+from .page import Figure, Table, assertion_of, render, score_of
+from .plots import bar
 
 _ROLES = ("subject", "object")
 _LABELS_SHOWN = 5
@@ -23,15 +25,19 @@ def draw_record(row: Any) -> Markup:
     """A record or a prediction, with its likeliest labels if it has their probabilities."""
     probs = row["probs"] if isinstance(row.get("probs"), dict) else {}
     sentence = highlight_pair(row) if "subject_entity" in row else row.get("guid", "")
-    return render("record.html", row=row, sentence=sentence, best=Counter(probs).most_common(_LABELS_SHOWN))
+    best = [[label, Figure(f"{share:.3f}"), bar(share)] for label, share in Counter(probs).most_common(_LABELS_SHOWN)]
+    return render("record.html", row=row, sentence=sentence, best=Table(["Label", "Score", ""], best))
 
 
-def draw_document(document: Any, starts: Sequence[int] = (), most: int | None = None) -> Markup:
-    """The first `most` sentences, and below them their triples, which include those that reach into another one."""
-    lines = lines_of(document, starts or sentence_starts(document))
-    relations = [relation for line in lines[:most] for relation in line.relations]
-    drawings, entities = list(map(draw_line, lines[:most])), document.get("entities")
-    return render("document.html", drawings=drawings, total=len(lines), entities=entities, relations=relations)
+def draw_document(document: Any, starts: Sequence[int] = (), most: int | None = None, exports: str = "") -> Markup:
+    """The triples of the first `most` sentences, with those that reach into another one, and then their drawings."""
+    lines, entities, rows = lines_of(document, starts or sentence_starts(document)), document.get("entities"), []
+    for one in (relation for line in lines[:most] for relation in line.relations):
+        subject, object_ = (entities[end]["text"] for end in (one["subject"], one["object"]))
+        rows.append([subject, one["label"], object_, assertion_of(one), score_of(one)])
+    triples = Table(["Subject", "Relation", "Object", "Assertion", "Score"], rows)
+    shown = {"triples": triples, "exports": exports, "drawings": list(map(draw_line, lines[:most]))}
+    return render("document.html", **shown, total=len(lines), is_annotated=entities is not None)
 
 
 def sentence_starts(document: Any) -> list[int]:
@@ -59,31 +65,53 @@ def draw_line(line: TextLine, wrong_entities: Collection[int] = (), wrong_relati
         for number, entity in line.entities.items()
     }
     cuts = sorted({0, len(line.text), *(offset for own in spans.values() for span in own for offset in span)})
-    # Each piece of text takes two columns, so that a grid line runs through its middle.
-    edge = {offset: 2 * index + 1 for index, offset in enumerate(cuts)}
-    columns = {number: [(edge[start], edge[end]) for start, end in own] for number, own in spans.items()}
-    sharers = Counter(part for own in columns.values() for part in own)
-    middles = {number: sum(min(own, key=sharers.__getitem__)) // 2 for number, own in columns.items()}
+    homes = _homes(spans, cuts)
+    drawn = {index: one for index, one in enumerate(line.relations) if one["object"] in homes}
+    legs = _legs({index: (homes[one["subject"]], homes[one["object"]]) for index, one in drawn.items()})
+    # The legs part a piece of text into columns, so that each stands on a grid line of its own.
+    edges = list(accumulate((len(legs[start]) + 1 for start in cuts[:-1]), initial=1))
+    edge = dict(zip(cuts, edges, strict=True))
+    foot = {leg: edge[start] + slot for start, own in legs.items() for slot, leg in enumerate(own, 1)}
 
-    bars = [
-        {
-            "left": own[0][0],
-            "right": own[-1][1],
-            "parts": own,
-            "wrong": number in wrong_entities,
-            **line.entities[number],
-        }
-        for number, own in columns.items()
-    ]
-    arcs = []
-    for index, relation in enumerate(line.relations):
-        if relation["object"] in middles:
-            start, end = middles[relation["subject"]], middles[relation["object"]]
-            heading = "" if relation.get("symmetric") else "rightward" if start < end else "leftward"
-            place = {"left": min(start, end), "right": max(start, end) + (start == end), "heading": heading}
-            arcs.append({**place, "wrong": index in wrong_relations, **relation})
-    pieces = [re.sub(r"\s+", " ", line.text[start:end]) for start, end in pairwise(cuts)]
+    bars, arcs = [], []
+    for number, own in spans.items():
+        parts = [(edge[start], edge[end]) for start, end in own]
+        place = {"left": parts[0][0], "right": parts[-1][1], "parts": parts}
+        bars.append({**line.entities[number], **place, "wrong": number in wrong_entities})
+    for index, relation in drawn.items():
+        start, end = foot[index, "subject"], foot[index, "object"]
+        heading = "" if relation.get("symmetric") else "forward" if start < end else "backward"
+        place = {"left": min(start, end), "right": max(start, end), "heading": heading}
+        arcs.append({**relation, **place, "wrong": index in wrong_relations})
+    texts = (re.sub(r"\s+", " ", line.text[start:end]) for start, end in pairwise(cuts))
+    pieces = list(zip(texts, pairwise(edges), strict=True))
     return render("line.html", pieces=pieces, bars=_stacked(bars), arcs=_stacked(arcs))
+
+
+def _homes(spans: Mapping[int, Spans], cuts: Sequence[int]) -> dict[int, int]:
+    """Where the piece starts on which an entity's arcs stand: the one that it shares with the fewest others."""
+    pieces = {
+        number: [piece for piece in pairwise(cuts) if any(start <= piece[0] < end for start, end in own)]
+        for number, own in spans.items()
+    }
+    sharers = Counter(piece for own in pieces.values() for piece in own)
+    return {
+        number: min(own, key=lambda piece: (sharers[piece], piece[0] - piece[1]), default=(0, 0))[0]
+        for number, own in pieces.items()
+    }
+
+
+def _legs(ends: Mapping[int, tuple[int, int]]) -> dict[int, list[tuple[int, str]]]:
+    """Each piece's legs from left to right, in the order in which their arcs nest and do not cross."""
+    ranked = [
+        (here < there, -there, index if here < there else -index, here, (index, role))
+        for index, pair in ends.items()
+        for role, (here, there) in zip(_ROLES, (pair, pair[::-1]), strict=True)
+    ]
+    legs = defaultdict(list)
+    for *_, here, leg in sorted(ranked):
+        legs[here].append(leg)
+    return legs
 
 
 def _stacked(items: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:

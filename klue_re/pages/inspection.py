@@ -10,6 +10,7 @@ from data_scripts.output import check_output
 
 from ..progress import progress
 from .page import Section, Table, percent, public_names, write_page
+from .plots import bar
 
 SHOWN = 10
 _GROUPS_SHOWN = 50
@@ -32,8 +33,6 @@ def inspect(
         raise InputError("lengths are in tokens, so they need a backbone: add --model_name_or_path")
     sources = [stream(source, **options) for source in (data, other) if source is not None]
     if output_file:
-        from . import plots
-
         check_output(Path(output_file), [source.path for source in sources], [".html"])
     names = public_names([source.name for source in sources])
     records, *others = (list(progress(source.records(), "reading")) for source in sources)
@@ -42,11 +41,10 @@ def inspect(
     if backbones:
         from .lengths import length_sections  # it loads torch
 
-        sections += length_sections(records, backbones, marking, max_length, plotted=bool(output_file))
+        sections += length_sections(records, backbones, marking, max_length)
     else:
         labels.note += " For token lengths and unknown tokens, add --model_name_or_path."
     if output_file:
-        labels.pictures = [plots.bars(label_counts(records), "Rows")]
         write_page(Path(output_file), "What the data holds", names[0], sections)
     return sections
 
@@ -55,26 +53,32 @@ def label_of(record: Record) -> str:
     return record["label"] or "(unlabelled)"
 
 
+def type_pair(record: Record) -> str:
+    types = record["subject_entity"]["type"], record["object_entity"]["type"]
+    return " → ".join(name or "none" for name in types) if any(types) else ""
+
+
 def label_counts(records: Iterable[Record]) -> dict[str, int]:
     return dict(Counter(map(label_of, records)).most_common())
 
 
 def _labels_section(records: Sequence[Record]) -> Section:
     counts, sentences = label_counts(records), len({record["sentence"] for record in records})
-    rows = [[label, count, percent(count, len(records))] for label, count in counts.items()]
+    most = max(counts.values())
+    rows = [[label, count, percent(count, len(records)), bar(count / most)] for label, count in counts.items()]
     note = f"{len(records):,} rows in {sentences:,} different sentences, with {len(counts):,} labels."
-    return Section("Labels", note, Table(["Label", "Rows", "Share"], rows))
+    return Section("Labels", note, Table(["Label", "Rows", "Share", ""], rows))
 
 
 def _data_sections(records: Sequence[Record]) -> Iterator[Section]:
-    by_types = _grouped(records, lambda record: (record["subject_entity"]["type"], record["object_entity"]["type"]))
-    if set(by_types) != {(None, None)}:
+    by_types = _grouped(records, type_pair)
+    if any(by_types):
         rows = []
         for types, group in sorted(by_types.items(), key=lambda item: -len(item[1]))[:_GROUPS_SHOWN]:
             counts = label_counts(group)
             commonest = ", ".join(f"{label} {count / len(group):.0%}" for label, count in list(counts.items())[:3])
-            rows.append([*(name or "none" for name in types), len(group), len(counts), commonest])
-        header = ["Subject", "Object", "Rows", "Labels", "Commonest"]
+            rows.append([types or "none", len(group), len(counts), commonest])
+        header = ["Type pair", "Rows", "Labels", "Commonest"]
         yield Section("Type pairs", f"{len(rows):,} of {len(by_types):,}.", Table(header, rows))
 
     repeats = [group for group in _grouped(records, lambda one: (_pair(one), one["label"])).values() if len(group) > 1]

@@ -17,6 +17,7 @@ from ..loading import inherited_marking, load_config_and_tokenizer, longest_inpu
 from ..progress import progress
 from .inspection import SHOWN, label_counts, label_of, shortened
 from .page import Figure, Section, Table, percent, public_names
+from .plots import box
 
 _USUAL_LIMITS = (64, 128, 256, 512)
 _UNLIMITED = 10**9
@@ -32,18 +33,13 @@ class Tokens(NamedTuple):
 
 
 def length_sections(
-    records: Sequence[Record],
-    backbones: Sequence[str],
-    marking: Mapping[str, str],
-    max_length: int | None,
-    *,
-    plotted: bool,
+    records: Sequence[Record], backbones: Sequence[str], marking: Mapping[str, str], max_length: int | None
 ) -> Iterator[Section]:
     counted = [count_tokens(name, records, marking, max_length) for name in backbones]
     named = list(zip(public_names(backbones), counted, strict=True))
     yield _backbones_section(named)
     for name, tokens in named:
-        yield _by_label(name, records, tokens, plotted=plotted)
+        yield _by_label(name, records, tokens)
         yield _cut_rows(name, records, tokens)
 
 
@@ -85,16 +81,13 @@ def _backbones_section(backbones: Sequence[tuple[str, Tokens]]) -> Section:
     return Section("Backbones", note, Table([*header, *(f"Over {limit}" for limit in _USUAL_LIMITS)], rows))
 
 
-def _by_label(name: str, records: Sequence[Record], tokens: Tokens, *, plotted: bool) -> Section:
+def _by_label(name: str, records: Sequence[Record], tokens: Tokens) -> Section:
     labels = np.array(list(map(label_of, records)), object)
     groups = {label: tokens.lengths[labels == label] for label in label_counts(records)}
-    rows = [[label, *_spread(lengths), int((lengths > tokens.limit).sum())] for label, lengths in groups.items()]
-    section = Section(f"Tokens by label: {name}", table=Table(["Label", "Median", "95%", "Longest", "Cut"], rows))
-    if plotted:
-        from .plots import boxes
-
-        section.pictures = [boxes(groups, "Tokens", tokens.limit)]
-    return section
+    end, limit = int(tokens.lengths.max()), tokens.limit
+    rows = [[label, *_spread(own), int((own > limit).sum()), box(own, end, limit)] for label, own in groups.items()]
+    header = ["Label", "Median", "95%", "Longest", "Cut", f"Quartiles, on an axis from 0 to {end:,}"]
+    return Section(f"Tokens by label: {name}", table=Table(header, rows))
 
 
 def _cut_rows(name: str, records: Sequence[Record], tokens: Tokens) -> Section:

@@ -60,11 +60,15 @@ def _is_document(row: Mapping[str, Any]) -> bool:
 
 
 def _html(rows: Sequence[Any]) -> str:
+    from markupsafe import Markup
+
     from .drawing import draw_document, draw_record
-    from .page import render
+    from .page import embedded
 
     drawings = [
         draw_document(row, most=_SENTENCES_SHOWN) if _is_document(row) else draw_record(row)
         for row in rows[:_ROWS_SHOWN]
     ]
-    return str(render("notebook.html", drawings=drawings, total=len(rows)))
+    if len(rows) > _ROWS_SHOWN or not rows:
+        drawings.append(Markup("<p>{} of {:,} rows are shown.</p>").format(len(drawings), len(rows)))
+    return embedded(drawings)

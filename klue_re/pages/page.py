@@ -2,8 +2,9 @@
 
 import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -25,13 +26,11 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
 )
 UNCHECKED = "not checked"
-_TEMPLATES.filters["assertion"] = lambda item: item.get("assertion", "") or UNCHECKED * ("assertion" in item)
-_TEMPLATES.filters["score"] = lambda item: f"{item['score']:.3f}" if isinstance(item.get("score"), int | float) else ""
 
 
 @dataclass
 class Table:
-    """Cells are text, counts or `Figure`s. Only text is set to the left."""
+    """Cells are text, counts or `Figure`s. Only text is set to the left. A terminal leaves out `Markup`."""
 
     header: Sequence[str]
     rows: Sequence[Sequence[object]]
@@ -42,6 +41,9 @@ class Table:
     def cells(self) -> list[list[object]]:
         return [[f"{cell:,}" if isinstance(cell, int) else cell for cell in row] for row in self.rows]
 
+    def __html__(self) -> Markup:
+        return render("table.html", table=self)
+
 
 class Figure(str):
     """A number that is already formatted."""
@@ -49,6 +51,17 @@ class Figure(str):
 
 def percent(part: float, whole: float) -> Figure:
     return Figure(f"{part / whole:.1%}" if whole else "–")
+
+
+def score_of(item: Mapping[str, Any]) -> Figure:
+    return Figure(f"{item['score']:.3f}" if isinstance(item.get("score"), int | float) else "")
+
+
+def assertion_of(item: Mapping[str, Any]) -> str:
+    return item.get("assertion", "") or UNCHECKED * ("assertion" in item)
+
+
+_TEMPLATES.filters |= {"assertion": assertion_of, "score": score_of}
 
 
 @dataclass
@@ -71,6 +84,11 @@ def render(template: str, **values: Any) -> Markup:
     return Markup(_TEMPLATES.get_template(template).render(**values))
 
 
+def embedded(parts: Sequence[Markup]) -> str:
+    """With their styles, for a page that is not ours."""
+    return str(render("embedded.html", parts=parts))
+
+
 def write_page(path: Path, title: str, subtitle: str, sections: Sequence[Section]) -> None:
     page = render("page.html", title=title, subtitle=subtitle, sections=sections)
     with whole_file(path) as file:
@@ -88,13 +106,14 @@ def print_tables(sections: Sequence[Section]) -> None:
         if section.note:
             console.print(_printable(section.note))
         if section.table.rows:
-            names = zip(section.table.header, section.table.numeric(), strict=True)
+            is_text = [not isinstance(cell, Markup) for cell in section.table.rows[0]]
+            names = compress(zip(section.table.header, section.table.numeric(), strict=True), is_text)
             columns = (
                 Column(_printable(name), justify="right" if right else "left", overflow="fold") for name, right in names
             )
             table = PrintedTable(*columns, box=box.SIMPLE_HEAD, show_edge=False)
             for row in section.table.cells():
-                table.add_row(*map(_printable, row))
+                table.add_row(*map(_printable, compress(row, is_text)))
             console.print(table)
 
 

@@ -4,17 +4,23 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
+from markupsafe import Markup
 
 from data_scripts import Data, InputError, Record
 from data_scripts.metrics.joining import Joined, join_files
 from data_scripts.metrics.records import ABSTAINED, Scorer
 
 from .drawing import highlight_pair
-from .findings import MISTAKES_SHOWN, Findings, Outcome
+from .findings import Findings, Outcome, last_place
+from .inspection import type_pair
 from .page import Figure, Section, Table, render
 from .uncertainty import Measure, bootstrap
 
 _GROUPS_SHOWN = 50
+_LEGEND = Markup(
+    'Each sentence shows its <mark class="subject">subject</mark> and <mark class="object">object</mark>. '
+    "Some may be mistakes of the gold labels."
+)
 
 
 def record_findings(gold: Data, predicted: Sequence[Data]) -> Findings:
@@ -24,49 +30,36 @@ def record_findings(gold: Data, predicted: Sequence[Data]) -> Findings:
         raise InputError(
             f"{predicted[0]} and {predicted[1]} know different labels, so they are scored on different rows"
         )
-    by_guid = {record["guid"]: record for record in gold.records(quiet=True)}
-    records = [by_guid[guid] for guid in first.guids]
+    placed = {record["guid"]: (record, last_place(gold)) for record in gold.records(quiet=True)}
+    records = [placed[guid][0] for guid in first.guids]
     sentences: dict[str, int] = {}
     sentence_of = np.array([sentences.setdefault(record["sentence"], len(sentences)) for record in records])
 
     def by_sentence(scorer: Scorer) -> Measure:
         return lambda weights: scorer(weights[sentence_of])
 
-    outcomes = list(_outcomes(first))
+    def draw(outcome: Outcome) -> Markup:
+        record, place = placed[outcome.where]
+        place += f", id {record['guid']}"
+        return render("mistake.html", outcome=outcome, place=place, quoted=highlight_pair(record), drawings=[])
+
     sections = [
-        *_by_group("Type pair", records, first, _type_pair),
+        *_by_group("Type pair", records, first, type_pair),
         *_by_group("Source", records, first, lambda record: record["source"] or ""),
-        _mistakes(records, outcomes),
     ]
     rankings = {first.labels[label]: ranking for label, ranking in scorers[0].rankings.items()}
     scores = bootstrap(list(map(by_sentence, scorers)), len(sentences))
-    return Findings(scores, 100, {"relations": outcomes}, sections, rankings)
+    negative = None if first.negative is None else first.labels[first.negative]
+    return Findings(scores, 100, {"relations": list(_outcomes(first))}, sections, draw, _LEGEND, negative, rankings)
 
 
 def _outcomes(system: Joined) -> Iterator[Outcome]:
-    for row, (gold, guess) in enumerate(zip(system.gold, system.predicted, strict=True)):
-        score = None if system.probabilities is None else float(system.probabilities[row, guess])
-        yield (
-            Outcome(system.labels[gold], None)
-            if guess == ABSTAINED
-            else Outcome(system.labels[gold], system.labels[guess], score)
-        )
-
-
-def _mistakes(records: Sequence[Record], outcomes: Sequence[Outcome]) -> Section:
-    wrong = [(record, one) for record, one in zip(records, outcomes, strict=True) if one.gold != one.predicted]
-    shown = sorted(wrong, key=lambda mistake: -(mistake[1].score or 0))[:MISTAKES_SHOWN]
-    mistakes = [(record["guid"], highlight_pair(record), one._asdict()) for record, one in shown]
-    return Section(
-        "The most confident mistakes" if any(one.score for _, one in shown) else "Mistakes",
-        f"{len(shown):,} of {len(wrong):,}. Some may be mistakes of the gold labels.",
-        pictures=[render("mistakes.html", mistakes=mistakes)] if mistakes else [],
-    )
-
-
-def _type_pair(record: Record) -> str:
-    types = record["subject_entity"]["type"], record["object_entity"]["type"]
-    return " → ".join(name or "none" for name in types) if any(types) else ""
+    for row, (guid, gold, guess) in enumerate(zip(system.guids, system.gold, system.predicted, strict=True)):
+        if guess == ABSTAINED:
+            yield Outcome(system.labels[gold], None, None, guid)
+        else:
+            score = None if system.probabilities is None else float(system.probabilities[row, guess])
+            yield Outcome(system.labels[gold], system.labels[guess], score, guid)
 
 
 def _by_group(

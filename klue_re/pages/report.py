@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from markupsafe import Markup
 
 from data_scripts import InputError, stream
 from data_scripts.metrics.records import Ranking
@@ -17,7 +18,8 @@ from data_scripts.scoring import open_predicted
 from . import plots
 from .document_findings import document_findings
 from .findings import SCORE_TITLES, Findings, Outcome
-from .page import Figure, Section, Table, public_names, write_page
+from .mistakes import MistakesByLabel, most_confident
+from .page import Figure, Section, Table, public_names, render, write_page
 from .record_findings import record_findings
 from .uncertainty import ROUNDS
 
@@ -49,10 +51,11 @@ def report(
 
     gold_name, *names = public_names([data.name for data in (gold, *systems)])
     sections = [_headline(findings, names)]
-    for kind, outcomes in findings.outcomes.items():
-        sections += _details(kind, outcomes, findings) if outcomes else ()
+    mistakes = [MistakesByLabel(kind, findings) for kind, outcomes in findings.outcomes.items() if outcomes]
+    sections += [section for own in mistakes for section in _details(own, findings)]
+    sections += [*findings.sections, most_confident(findings), *(own.section() for own in mistakes if own.worst)]
     subtitle = f"{' and '.join(names)}, against {gold_name}"
-    write_page(Path(output_file), "How the predictions did", subtitle, [*sections, *findings.sections])
+    write_page(Path(output_file), "How the predictions did", subtitle, sections)
     logger.info(f"Wrote {output_file}.")
     return {"given_entities": True, **findings.scores} if findings.given_entities else dict(findings.scores)
 
@@ -62,36 +65,40 @@ def _figure(value: float, scale: int, sign: str = "") -> Figure:
 
 
 def _headline(findings: Findings, names: Sequence[str]) -> Section:
-    def cells(one: Mapping[str, Any], sign: str = "") -> list[Figure]:
+    def cell(one: Mapping[str, Any], sign: str = "") -> Figure:
         score, low, high = (_figure(value, findings.scale, sign) for value in (one["score"], *one["interval"]))
-        return [score, Figure(f"{low} to {high}")]
+        return Figure(f"{score} ({low} to {high})")
 
-    titles, header = {**SCORE_TITLES, **findings.titles}, ["Measure", "Score", "95% interval"]
-    rows: list[list[object]] = [[titles[name], *cells(one)] for name, one in findings.scores.items()]
-    note = f"Intervals come from {ROUNDS:,} resamplings of the sentences. They leave out the luck of training."
+    titles, header = {**SCORE_TITLES, **findings.titles}, ["Measure", "Score"]
+    rows: list[list[object]] = [[titles[name], cell(one)] for name, one in findings.scores.items()]
+    note = f"In brackets are 95% intervals, from {ROUNDS:,} resamplings of the sentences. "
+    note += "They leave out the luck of training."
     if findings.given_entities:
         note = f"The model was given the entities, so these are not its scores on raw text. {note}"
     if len(names) > 1:
-        header = ["Measure", "First", "95% interval", "Second", "95% interval", "Difference", "95% interval", "Verdict"]
+        header = ["Measure", "First", "Second", "Difference", "Verdict"]
         note = f"The first is {names[0]}, which the sections below describe, and the second is {names[1]}. {note}"
         for row, one in zip(rows, findings.scores.values(), strict=True):
             better = "second" if one["difference"]["score"] > 0 else "first"
             verdict = f"the {better} is better" if one["difference"]["exceeds_noise"] else "within noise"
-            row += [*cells(one["second"]), *cells(one["difference"], "+"), verdict]
+            row += [cell(one["second"]), cell(one["difference"], "+"), verdict]
     return Section("Scores", note, Table(header, rows))
 
 
-def _details(kind: str, outcomes: Sequence[Outcome], findings: Findings) -> Iterator[Section]:
+def _details(mistakes: MistakesByLabel, findings: Findings) -> Iterator[Section]:
+    kind, outcomes = mistakes.kind, findings.outcomes[mistakes.kind]
     gold = Counter(one.gold for one in outcomes if one.gold)
     predicted = Counter(one.predicted for one in outcomes if one.predicted)
     correct = Counter(one.gold for one in outcomes if one.gold == one.predicted)
     names, rows = sorted(gold + predicted, key=lambda name: (-gold[name], name)), []
     for name in names:
         scores = rates(correct[name], predicted[name], gold[name]).values()
-        rows.append(
-            [name, gold[name], predicted[name], *(_figure(findings.scale * one, findings.scale) for one in scores)]
-        )
-    yield Section(kind.capitalize(), table=Table(["Label", "Gold", "Predicted", "Precision", "Recall", "F1"], rows))
+        figures = (_figure(findings.scale * one, findings.scale) for one in scores)
+        rows.append([mistakes.link(name), gold[name], predicted[name], mistakes.count(name), *figures])
+    note = "A mistake counts for its gold label, or for the predicted one where the gold has no relation or entity. "
+    note += "The worst label is marked. Click a label to see its mistakes."
+    header = ["Label", "Gold", "Predicted", "Mistakes", "Precision", "Recall", "F1"]
+    yield Section(kind.capitalize(), note, Table(header, rows))
     note = "Gold and predicted meet where they are in the same place. Each row is shaded by its own total."
     yield Section(f"Confusion of {kind}", note, pictures=[_confusion(outcomes)])
 
@@ -104,11 +111,12 @@ def _details(kind: str, outcomes: Sequence[Outcome], findings: Findings) -> Iter
         if not findings.rankings:
             note += " A curve ends at the model's own threshold, below which the file holds nothing."
         if curves:
-            yield Section(f"Precision and recall of {kind}", note, pictures=[plots.precision_recall(curves)])
+            plot = plots.curves(curves, "Recall", "Precision")
+            yield Section(f"Precision and recall of {kind}", note, pictures=[plot])
         yield _calibration(f"Calibration of {kind}", *_right_and_scores(scored))
 
 
-def _confusion(outcomes: Sequence[Outcome]) -> Any:
+def _confusion(outcomes: Sequence[Outcome]) -> Markup:
     pairs = Counter((one.gold or "(none)", one.predicted or "(none)") for one in outcomes)
     totals = Counter(name for pair in sorted(pairs.elements()) for name in pair)
     names = [name for name, _ in totals.most_common()]
@@ -116,7 +124,7 @@ def _confusion(outcomes: Sequence[Outcome]) -> Any:
     index, counts = {name: at for at, name in enumerate(names)}, np.zeros((len(names), len(names)), int)
     for (gold, predicted), count in pairs.items():
         counts[index.get(gold, -1), index.get(predicted, -1)] += count
-    return plots.confusion(counts, names)
+    return render("confusion.html", counts=counts.tolist(), names=names)
 
 
 def _right_and_scores(outcomes: Sequence[Outcome]) -> tuple[np.ndarray, np.ndarray]:
@@ -139,4 +147,7 @@ def _calibration(title: str, right: np.ndarray, scores: np.ndarray) -> Section:
     note = (
         f"Points below the diagonal are overconfident. The expected calibration error is {gap:.3f}, over {_BINS} bins."
     )
-    return Section(title, note, pictures=[plots.reliability(confidence, accuracy, counts[counts > 0].tolist())])
+    points = zip(confidence, accuracy, counts[counts > 0].tolist(), strict=True)
+    rows = [[_figure(score, 1), _figure(share, 1), count] for score, share, count in points]
+    plot = plots.curves({"": (confidence, accuracy)}, "Score", "Share that is right", diagonal=True)
+    return Section(title, note, Table(["Mean score", "Share that is right", "Predictions"], rows), [plot])
