@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
+from .errors import InputError
 from .labels import NO_RELATION, load_label_order
 
 
@@ -32,8 +33,11 @@ class ReadOptions:
         label_order: str | Path | Sequence[str] | None = None,
         skip_bad_rows: bool = False,
         negative_label: str | None = NO_RELATION,
+        **unknown: object,
     ) -> Self:
         """From the values that the flags of the same names take."""
+        if unknown:
+            raise InputError(f"there is no option {min(unknown)!r}")
         order = load_label_order(str(label_order)) if isinstance(label_order, str | Path) else label_order
         names = {name: str(column) for name, column in dict(columns or {}).items()}
         return cls(names, order, skip_bad_rows, negative_label or "none")

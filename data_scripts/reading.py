@@ -16,7 +16,7 @@ from zipfile import BadZipFile
 from .errors import BadRows, InputError
 from .formats import Format, Items, format_of, numbered, readable_formats
 from .formats.source import NO_ENCODING, InMemory, Source
-from .labels import NeedsLabelOrder, is_negative
+from .labels import NO_RELATION, NeedsLabelOrder, is_negative
 from .read_options import ReadOptions
 from .rows import predictions
 from .rows.cells import as_name
@@ -75,6 +75,8 @@ class Data:
             self.format: Format = format_of(self._source)
             self._begun: Iterator[Any] | None = iter(self.format.read(self._source))
             self._top = list(_through_first_row(self._begun))
+        if self.options.negative_label == NO_RELATION and (own := as_name(self.first_row.get("negative_label"))):
+            self.options = replace(self.options, negative_label=own)
 
     def __str__(self) -> str:
         return self.name

@@ -38,6 +38,7 @@ def open_predicted(gold: Data, source: Any, scenario: int | None = None) -> Data
     shared = {field: column for field, column in gold.options.columns.items() if column in predicted.first_row}
     if shared and predicted is not source:
         predicted = Data(source, replace(gold.options, columns=shared))
+    gold.options = replace(gold.options, negative_label=predicted.options.negative_label)
     if predicted.kind != "documents" and scenario:
         raise InputError(f"--scenario is for documents, and {predicted} holds none")
     if gold.kind == "documents" and predicted.kind in ("records", "texts"):

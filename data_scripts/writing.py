@@ -114,7 +114,7 @@ class Output:
             if "records" in holds:
                 return data.records()
             given = {"given_entities": True} if kind == "predictions" else {}
-            return (as_document(record, self.options.negative_label) | given for record in data.records())
+            return (as_document(record, data.options.negative_label) | given for record in data.records())
         advice = ": add --with_input" if data.kind == "predictions" else ""
         raise InputError(f"{self.format.name} holds {' and '.join(holds)}, not {data.kind}{advice}")
 

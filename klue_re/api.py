@@ -33,6 +33,8 @@ def train(data: Any = None, validation: Any = None, *, recipe: str | Path | None
     from .training.flags import with_recipe
     from .training.launch import launch
 
+    if flags.get("negative_label", "") is None:  # as in `read`; for any other flag, None means that it is not set
+        flags["negative_label"] = "none"
     trained = launch(with_recipe(recipe, {"train_file": data, "validation_file": validation} | flags))
     return load(trained.folder, use_cpu=trained.on_cpu)
 
@@ -42,7 +44,8 @@ def load(name: str | Path, **options: Any) -> "Model":
 
     Args:
         name: a folder, or a name on the Hub.
-        options: `precision`, `use_cpu`, `ner_model`, `ner_types` and `language`, as the flags of `klue-re predict`.
+        options: `precision`, `use_cpu`, `ner_model`, `ner_types` and `language`, as the flags of `klue-re predict`,
+            and `revision`, which pins a version on the Hub.
     """
     from .prediction import Model
 

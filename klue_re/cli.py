@@ -21,7 +21,7 @@ COMMANDS = {
     "graph": "merge triples into a knowledge graph: GraphML, Turtle, Neo4j or a page",
     "report": "write a page of scores, plots and mistakes",
     "inspect": "describe a labelled file",
-    "convert": "turn any supported file into clean JSON Lines, or documents into brat",
+    "convert": "write a file in another format",
     "ensemble": "join models, or prediction files, in a soft vote",
     "distill": "train a small model to imitate a large one or an ensemble",
     "tune": "search for training settings, and write them as a recipe",

@@ -70,8 +70,8 @@ def check_vocabulary(tokenizer: Any) -> None:
         raise ValueError("its tokenizer is missing: save that in the same folder, with tokenizer.save_pretrained")
 
 
-def load_model(name: str, *, allow_export: bool = False) -> tuple[BaseModel, Any]:
-    model, tokenizer = load_pretrained(name, allow_export=allow_export)
+def load_model(name: str, *, revision: str | None = None, allow_export: bool = False) -> tuple[BaseModel, Any]:
+    model, tokenizer = load_pretrained(name, revision=revision, allow_export=allow_export)
     if not isinstance(model, BaseModel):
         raise InputError(f"{name!r} is a {model.config.model_type} model, not one trained by klue-re")
     return model, tokenizer
@@ -126,6 +126,9 @@ def plain_errors(name: str) -> Iterator[None]:
         raise InputError(f"cannot load {name!r}: its .bin file is damaged, or holds code besides weights") from None
     except (OSError, ValueError, RuntimeError, SafetensorError) as error:
         place = "" if Path(name).exists() else ", which is no folder here, from the Hub"
+        if "custom code" in str(error):
+            advice = "If it has a head of its own that you trust, import that .py file first, or give it as --plugin"
+            raise InputError(f"cannot load {name!r} without running its code. {advice}") from None
         raise InputError(f"cannot load {name!r}{place}: {str(error).strip().splitlines()[0]}") from None
 
 

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +14,11 @@ import torch
 
 from data_scripts import Data, InputError, Record, prediction_row, stream
 from data_scripts.errors import as_input_error
-from data_scripts.schema import without_entities
+from data_scripts.schema import Document, own_columns, without_entities
 from modeling_klue_re import EncoderModel
 from modeling_klue_re.batching import WINDOW
 from modeling_klue_re.encoder_packed import is_bert_shaped
+from modeling_klue_re.encoder_precision import PRECISIONS
 from modeling_klue_re.extraction import Extraction
 from modeling_klue_re.pair_input import as_record, check_types, parse_pair
 
@@ -28,7 +30,8 @@ from .progress import progress, progress_bar
 
 logger = logging.getLogger(__name__)
 
-_FILE_NAME = re.compile(r"\S+\.\w{2,7}")
+# Such a string is meant as a path, even if there is none.
+_PATH = re.compile(r"\S+(\.\w{2,7}|[/\\])|.{1,80}\.(txt|ann|[ct]sv|jsonl?|parquet|xlsx|gz)")
 
 
 class Model:
@@ -45,6 +48,7 @@ class Model:
         self,
         name: str | Path,
         *,
+        revision: str | None = None,
         precision: str = "auto",
         use_cpu: bool = False,
         ner_model: str | None = None,
@@ -53,12 +57,14 @@ class Model:
         processes: Any = None,
     ) -> None:
         self.name, self._processes = os.fspath(name), processes
+        if precision not in PRECISIONS:
+            raise InputError(f"the precision is {precision!r}; choose from {', '.join(PRECISIONS)}")
         if is_exported(name) and precision != "auto":
             raise InputError("an export has its precision built in, so --precision does not apply")
         if ner_types and not ner_model:
             raise InputError("--ner_types needs --ner_model")
         device = best_device(use_cpu=use_cpu or precision == "int8" or is_exported(name))
-        model, self.tokenizer = load_model(self.name, allow_export=True)
+        model, self.tokenizer = load_model(self.name, revision=revision, allow_export=True)
         self.model: Any = model.to(device).eval()
         self.model.precision = precision
         backbones = [one.encoder.config for one in model.modules() if isinstance(one, EncoderModel)]
@@ -89,15 +95,14 @@ class Model:
                 its text alone. By default, entities that are there are kept, and the result says `given_entities`.
             options: those of `read`.
         """
-        is_text = isinstance(rows, str) and not (os.path.exists(rows) or _FILE_NAME.fullmatch(rows))  # noqa: PTH110
-        if is_text or (isinstance(rows, Mapping) and not all(isinstance(one, list) for one in rows.values())):
+        if _is_one(rows):
+            rows = rows if isinstance(rows, str) else dict(rows)
             return Row(self.predict([rows], threshold=threshold, keep_entities=keep_entities, **options)[0])
         data = self.open(rows, keep_entities, **options)
         if data.is_empty and not data.path:
             return Rows()
-        if data.kind == "texts" and not (data.path or self.finds_entities) and len(data.first_row) == 1:
-            with as_input_error():
-                data = stream([as_record(parse_pair(row["text"])) for row in data])
+        if data.kind == "texts" and not (data.path or self.finds_entities) and "</subj>" in str(data.first_row):
+            data = stream([_marked_pair(row) for row in data])
         if self.reads_records(data, keep_entities):
             return Rows(self.label(data, threshold, with_input=True))
         return Rows(self.extract(self.documents(data, keep_entities), threshold))
@@ -166,6 +171,20 @@ class Model:
             yield from zip(window, probabilities.tolist(), strict=True)
 
 
+def _is_one(rows: Any) -> bool:
+    """A text, a dict that is no table of columns, or a DataFrame's row."""
+    if isinstance(rows, str):
+        return not (_PATH.fullmatch(rows) or (rows.strip(".") and os.path.exists(rows)))  # noqa: PTH110
+    if isinstance(rows, Mapping):
+        return any(isinstance(value, str) for value in rows.values())
+    return hasattr(rows, "to_frame") and not {"text", "sentence"}.isdisjoint(rows.index)
+
+
+def _marked_pair(text: Any) -> dict[str, Any]:
+    with as_input_error(f"id {text['id']}"):
+        return own_columns(text, Document) | {"guid": text["id"], **as_record(parse_pair(text["text"]))}
+
+
 def _check_threshold(threshold: float | None) -> None:
-    if threshold is not None and not 0 <= threshold <= 1:
-        raise InputError(f"the threshold is {threshold}, and it must be from 0 to 1")
+    if threshold is not None and not (isinstance(threshold, Real) and 0 <= float(threshold) <= 1):
+        raise InputError(f"the threshold is {threshold!r}, and it must be a number from 0 to 1")

@@ -26,8 +26,10 @@ def source_of(cls: type) -> Path:
     path = Path(inspect.getfile(cls))
     if (_HERE / path.name).exists():
         raise ValueError(f"a saved model has a {path.name} of its own: give {path} another name")
-    if needed := {"klue_re", "data_scripts"}.intersection(get_imports(path)):
-        raise ValueError(f"{path} imports {needed.pop()}, which a saved model lacks: import from {PACKAGE} alone")
+    for name in set(get_imports(path)) - {PACKAGE}:
+        is_beside = path.with_name(f"{name}.py").exists() or (path.with_name(name) / "__init__.py").exists()
+        if is_beside or name in ("klue_re", "data_scripts"):
+            raise ValueError(f"{path} imports {name}, which a saved model lacks: move what it needs into that one file")
     return path
 
 

@@ -66,7 +66,7 @@ def encode_packed(
         if depth > len(blocks) - layers:
             earlier.append(read.gather(states))
         context = self_attention(layer.qkv(states), packing, heads, _rate(block.attention_dropout))
-        if block is blocks[-1]:  # nothing attends to this layer's output, so only what the head reads goes on
+        if depth == len(blocks) - 1:  # nothing attends to this layer's output, so only what the head reads goes on
             states, context = read.gather(states), read.gather(context)
         states = block.mix_norm(states + dropout(layer.mix(context), _rate(block.mix_dropout)))
         update = layer.contract(layer.expand(states))

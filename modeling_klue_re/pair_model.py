@@ -42,6 +42,9 @@ class RelationModel(EncoderModel, PairClassifier):
         config, width = self.config, self.config.encoder_config.hidden_size
         self.recurrent = Recurrent(config.recurrent_layer, width) if config.recurrent_layer else None
         self.head = self.build_head(width, len(config.labels), config.head_dropout)
+        for module in self.head.modules():  # loading leaves garbage in a buffer that was not saved
+            for name, buffer in list(module.named_buffers(recurse=False)):
+                module.register_buffer(name, buffer, persistent=True)
 
     def build_head(self, hidden_size: int, num_labels: int, dropout: float) -> nn.Module:
         """A module from pooled states `[batch, spans, hidden]` to logits."""

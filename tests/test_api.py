@@ -31,7 +31,8 @@ COLLECTIONS = {
 
 def process_state():
     generators = random.getstate(), np.random.get_state()[1].tolist(), torch.get_rng_state().tolist()
-    settings = logging.get_verbosity(), logging.is_progress_bar_enabled(), torch.get_num_threads()
+    settings = torch.are_deterministic_algorithms_enabled(), torch.backends.cudnn.deterministic
+    settings += logging.get_verbosity(), logging.is_progress_bar_enabled(), torch.get_num_threads()
     return generators, settings, dict(os.environ), dict(PartialState._shared_state)
 
 
@@ -50,6 +51,7 @@ def test_training_in_memory_gives_the_model_of_the_command(run, train_flags, bac
         output_dir=tmp_path / "python",
         num_train_epochs=1,
         learning_rate=5e-3,
+        full_determinism=True,
     )
     scores = klue_re.score(ROWS, model.predict(ROWS))
     assert process_state() == before and capsys.readouterr().out == ""
@@ -74,10 +76,15 @@ def test_one_row_gives_one_result_and_many_a_list(trained):
     assert model.predict(str(VALIDATION))[5]["probs"] == found[5]["probs"]
     assert model.predict(MARKED[1])["object_entity"]["word"] == "Oslo"
     assert model.predict([]) == []
-    with pytest.raises(klue_re.InputError, match="no such file"):
-        model.predict("missing.csv")
-    with pytest.raises(klue_re.InputError, match="mark one pair"):
-        model.predict("Ann works at Acme.")
+    assert model.predict([{"id": "a", "text": MARKED[0], "batch": 7}])[0]["batch"] == 7
+    assert model.predict(pd.read_csv(VALIDATION).iloc[5])["guid"] == ROWS[5]["guid"]
+    for missing in "missing.csv", "corpus/", "my notes.txt":
+        with pytest.raises(klue_re.InputError, match="no such file"):
+            model.predict(missing)
+    with pytest.raises(klue_re.InputError, match="no option 'treshold'"):
+        model.predict(ROWS, treshold=0.5)
+    with pytest.raises(klue_re.InputError, match="id 1: .* mark one pair"):
+        model.predict([MARKED[0], "Ann works at Acme."])
 
 
 @pytest.mark.parametrize("make", COLLECTIONS.values(), ids=COLLECTIONS)
@@ -104,6 +111,16 @@ def test_a_pair_model_abstains_under_the_threshold(run, refusal, trained):
     kept = [row["guid"] for row in rows if row["label"] != "no_relation"]
     assert kept == [row["guid"] for row in related if row["score"] >= threshold] and 0 < len(kept) < len(related)
     assert "from 0 to 1" in refusal("predict", trained, VALIDATION, "--threshold", 50)
+
+
+def test_a_negative_label_of_another_name_travels_with_the_predictions(backbone, tmp_path):
+    rows = [row | {"label": row["label"].replace("no_relation", "Other")} for row in ROWS]
+    flags = {"model_name_or_path": backbone(), "output_dir": tmp_path / "model", "max_steps": 1}
+    found = klue_re.train(rows, negative_label="Other", **flags).predict(rows, threshold=1)
+    scores = klue_re.score(rows, found)
+    assert scores["micro_f1"] == 0 < scores["accuracy"]
+    klue_re.write(found, tmp_path / "brat")
+    assert not any(document["relations"] for document in klue_re.read(tmp_path / "brat"))
 
 
 def test_an_extractor_abstains_under_the_threshold(extractor):

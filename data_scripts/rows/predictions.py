@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ..errors import InputError, quote
-from ..labels import name_label
+from ..labels import NO_RELATION, name_label
 from ..schema import Record, Row, own_columns
 from .cells import as_name, as_text, is_true, parse_literal
 from .columns import PREDICTION_FIELDS, Columns
@@ -31,6 +31,8 @@ def prediction_row(
     row: Row = {"guid": record["guid"], "label": best, "score": probs[best]}
     if probs[best] < (threshold or 0) and best != negative_label:
         row |= {"label": negative_label, "score": probs.get(negative_label or ""), "abstained": True}
+    if negative_label not in (None, NO_RELATION):  # so that nobody takes it for a relation
+        row["negative_label"] = negative_label
     if with_input:
         row |= {name: record[name] for name in ("sentence", "subject_entity", "object_entity")}
     row["probs"] = probs

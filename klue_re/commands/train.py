@@ -1,5 +1,6 @@
 """Train a model. Give a recipe, flags, or a recipe and flags that override it. With neither, run the quick start."""
 
+import re
 from argparse import ArgumentParser
 from collections.abc import Sequence
 
@@ -24,6 +25,7 @@ def _help(prog: str) -> ArgumentParser:
     parser = ArgumentParser(prog, f"{prog} [RECIPE] [--flag value ...]", __doc__, STOCK_FLAGS)
     for name, field in Settings.model_fields.items():
         default = f" (default: {field.default})" if field.default else ""
-        takes = {"action": "store_true"} if field.annotation is bool else {"metavar": "VALUE"}
+        choices = re.findall(r"'(\w+)'", str(field.annotation)) if "Literal" in str(field.annotation) else []
+        takes = {"action": "store_true"} if field.annotation is bool else {"metavar": "|".join(choices) or "VALUE"}
         parser.add_argument(f"--{name}", help=f"{field.description}{default}", **takes)  # type: ignore[arg-type]
     return parser

@@ -11,17 +11,30 @@ import torch
 from accelerate.state import AcceleratorState, GradientState, PartialState
 from transformers.utils import logging as transformers_logging
 
+# What --full_determinism and --tf32 set.
+_SWITCHES = (
+    (torch.backends.cudnn, "deterministic"),
+    (torch.backends.cudnn, "benchmark"),
+    (torch.backends, "fp32_precision"),
+)
+
 
 @contextmanager
 def isolated() -> Iterator[None]:
-    """Seeds, the environment, the log level and accelerate's shared state are afterwards as they were before."""
+    """Seeds, the environment, the log level, and the settings of torch and accelerate are afterwards as before."""
     shared: list[Any] = [os.environ, *(one._shared_state for one in (PartialState, AcceleratorState, GradientState))]
     copies, verbosity = list(map(dict, shared)), transformers_logging.get_verbosity()
     python_state, numpy_state = random.getstate(), np.random.get_state()
+    strictness = torch.are_deterministic_algorithms_enabled(), torch.is_deterministic_algorithms_warn_only_enabled()
+    switches = [(owner, name, getattr(owner, name)) for owner, name in _SWITCHES]
     try:
         with torch.random.fork_rng(range(torch.cuda.device_count())):
             yield
     finally:
+        if torch.are_deterministic_algorithms_enabled() != strictness[0]:
+            torch.use_deterministic_algorithms(strictness[0], warn_only=strictness[1])
+        for owner, name, value in switches:
+            setattr(owner, name, value)
         random.setstate(python_state)
         np.random.set_state(numpy_state)
         transformers_logging.set_verbosity(verbosity)

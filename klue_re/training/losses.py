@@ -26,6 +26,8 @@ class FocalLoss:
         gamma: how much easy rows are discounted. At 0 this is cross-entropy.
         smoothing: the share of each label that is spread over all classes.
         class_weights: a factor for the rows of each class.
+        teacher_weight: in distillation, the teacher's share of the loss.
+        temperature: in distillation, how much the teacher's probabilities are softened.
     """
 
     gamma: float = 0.0

@@ -26,9 +26,12 @@ _LENIENT = ConfigDict(coerce_numbers_to_str=True, arbitrary_types_allowed=True)
 
 @dataclass(frozen=True)
 class Plan:
+    """`own_flags` are those that only the architecture knows: values of its config that it lists in its `flags`."""
+
     model_class: type[EncoderModel]
     settings: Settings
     args: RelationTrainingArguments
+    own_flags: dict[str, Any]
 
     @property
     def head_rate(self) -> float:
@@ -45,14 +48,16 @@ def make_plan(given: Flags) -> Plan:
     student = _STUDENT if given.get("teacher") and "model_name_or_path" not in given else {}
     flags = model_class.defaults | student | given
     settings = _settings(flags)
+    blank, known = vars(model_class.config_class()), {*Settings.model_fields, *_STOCK}
+    own = {flag: _typed(flag, flags.pop(flag), type(blank[flag])) for flag in model_class.flags & flags.keys() - known}
     args = training_arguments({flag: value for flag, value in flags.items() if flag not in Settings.model_fields})
-    for flag in sorted(inapplicable(model_class) & given.keys()):
+    for flag in sorted(inapplicable(model_class) & given.keys() & known):
         owner, declared = (args, _STOCK) if flag in _STOCK else (settings, Settings.model_fields)
         if getattr(owner, flag) != declared[flag].default:
             raise InputError(f"--{flag} does not apply to --architecture {model_class.architecture}")
     if settings.early_stopping_patience and args.eval_strategy == "no":
         raise InputError("--early_stopping_patience needs evaluations, and --eval_strategy is no")
-    return Plan(model_class, settings, args)
+    return Plan(model_class, settings, args, own)
 
 
 def inapplicable(model_class: type[EncoderModel]) -> set[str]:

@@ -5,7 +5,9 @@ from collections.abc import Sized
 from pathlib import Path
 from typing import Any
 
-from ..model_folder import model_identity
+from modeling_klue_re.base_own_code import is_foreign, source_of
+
+from ..model_folder import digest, model_identity
 from .corpus import Corpus
 from .plan import Plan, inapplicable
 from .settings import DATA_FLAGS, Settings
@@ -31,6 +33,7 @@ _ON_CARD = """
 def identity(plan: Plan, corpus: Corpus) -> dict[str, Any]:
     """All that decides the weights. Data and local models count by their content, wherever they lie."""
     own = plan.settings.model_dump(exclude=_INCIDENTAL | inapplicable(plan.model_class))
+    own |= plan.own_flags | ({"code": digest(source_of(plan.model_class))} if is_foreign(plan.model_class) else {})
     own |= {name: model_identity(own[name]) for name in ("model_name_or_path", "teacher") if own.get(name)}
     return (
         own | arguments_identity(plan.args) | {"architecture": plan.model_class.architecture, "data": corpus.digest()}

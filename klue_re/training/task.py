@@ -87,10 +87,10 @@ class Task(ABC):
     def design(self) -> dict[str, Any]:
         """The flags that go into the config: as given, else as in a trained start, else the config's defaults."""
         blank, inherited = self.model_class.config_class(), self.start[0].config
-        design = {}
+        given = self.settings.model_dump(include=self.settings.model_fields_set & self.model_class.flags)
+        given, design = given | self.plan.own_flags, {}
         for flag in sorted(filter(vars(blank).__contains__, self.model_class.flags)):
-            value = getattr(self.settings, flag, None)
-            design[flag] = getattr(inherited, flag, getattr(blank, flag)) if value is None else value
+            design[flag] = given.get(flag, getattr(inherited, flag, getattr(blank, flag)))
         return {flag: None if value == "none" else value for flag, value in design.items()}
 
     def assemble(self, tokenizer: Any, labels: list[str], shape: Mapping[str, Any]) -> Any:

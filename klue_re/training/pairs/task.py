@@ -7,6 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from torch import nn
+
 from data_scripts import InputError
 from data_scripts.errors import as_input_error, suggest
 from modeling_klue_re import RelationModel, RelationTokenizer
@@ -160,7 +162,8 @@ def _inherit_head(model: RelationModel, start: RelationModel) -> None:
     fresh, trained = model.head.state_dict(), start.head.state_dict()
     shared = [label for label in model.config.labels if label in start.config.labels]
     rows, start_rows = ([one.config.labels.index(label) for label in shared] for one in (model, start))
-    for name in list(fresh)[-2:]:  # each head ends with the classifier's weight and bias
+    *_, (prefix, classifier) = (one for one in model.head.named_modules() if isinstance(one[1], nn.Linear))
+    for name, _ in classifier.named_parameters(prefix):
         fresh[name][rows] = trained[name][start_rows]
         trained[name] = fresh[name]
     model.head.load_state_dict(trained)
