@@ -18,13 +18,23 @@ _ROUNDING = 1e-6
 
 
 class Predictions(NamedTuple):
-    """`probabilities` has a column for each of `labels`. A file without `probs` has neither."""
+    """`probabilities` has a column for each of `labels`. A file without `probs` has neither.
+
+    `pairs` has a hash of each row's input, if the row carries that.
+    """
 
     guids: list[str]
     predicted: list[str | None]
     labels: list[str]
     probabilities: NDArray[np.float64] | None
     abstained: list[bool]
+    pairs: list[int | None]
+
+
+def pair_hash(row: Mapping[str, Any]) -> int | None:
+    ends = [row.get("subject_entity"), row.get("object_entity")]
+    words = [end.get("word") for end in ends if isinstance(end, dict)]
+    return hash((row.get("sentence"), *words)) if len(words) == 2 else None
 
 
 def write_predictions(
@@ -44,7 +54,7 @@ def read_predictions(
 ) -> Predictions:
     """`known` labels help to name a table's `probs` when no `order` is given."""
     data = source if isinstance(source, Data) else Data(source, ReadOptions(label_order=order))
-    found = Predictions([], [], [], None, [])
+    found = Predictions([], [], [], None, [], [])
     table: list[NDArray[np.float64]] = []
     for row in data.predictions():
         probs = row.get("probs", [])
@@ -57,6 +67,7 @@ def read_predictions(
         found.guids.append(row["guid"])
         found.predicted.append(row["label"])
         found.abstained.append(row.get("abstained", False))
+        found.pairs.append(pair_hash(row))
     if not len(table[0]):
         return found
     found = found._replace(probabilities=np.stack(table))

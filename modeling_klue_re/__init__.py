@@ -22,6 +22,7 @@ from .pair_config import (
 )
 from .pair_heads import ConcatModel, EntityFirstModel, RBertModel, RecentModel
 from .pair_model import RelationModel
+from .pair_pipeline import PairPipeline
 from .pair_tokenizer import RelationTokenizer
 from .pair_tokenizer_base import PairTokenizer
 
@@ -50,6 +51,7 @@ __all__ = [
     "MajaConfig",
     "MajaModel",
     "PairClassifier",
+    "PairPipeline",
     "PairTokenizer",
     "RBertConfig",
     "RBertModel",

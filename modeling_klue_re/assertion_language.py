@@ -16,10 +16,19 @@ _OTHER = """
     le les des du et est une pas ne dans pour sur avec qui au aux ce cette sont ont été elle ils sans jamais plus par
     els amb és als dels pel més però això aquest aquesta sense cap va van hi ho seva seu molt també són
     der die den dem und ist nicht kein keine ein eine einen mit von zu im auf für sich wird bei nach aus auch nie
+    wurde wurden haben sind noch
     het een niet geen zijn voor op te ook och att inte är på av som og ikke er til af med ett det
     nu și în cu pe sau jest się na nie je se ve bir bu için değil yang dan tidak dari ke itu ini ang ng mga sa ei ja
     az egy nem ez eta ya kwa wa
 """
+# One of these decides: whatever else the sentence holds, it may deny something in a way that we cannot check.
+_FOREIGN_DENIAL = re.compile(
+    r"""(?x) não | nao | nem | nenhu(m|ma|ns|mas) | ninguém | neg(a|ou|am) | tampouco | jamais | sem | non | ningunha
+    | ninguén | tampoc | ningú | mai | aucune?s? | nulle | personne | rien | guère | pas | ne | n'\w+ | sans | niée?
+    | nessun[ao']?\w* | niente | nulla | neanche | nemmeno | neppure | né | senza | nicht | nichts | nie | niemals
+    | niemand\w* | nirgend\w+ | kein\w* | weder | ohne | niet | geen | nooit | zonder | nu | nici\w* | fără | inte
+    | ikke | ingen | aldri\w* | u[dt][ae]n | nigdy | bez | żad\w+ | tidak | bukan | değil | yok | ei | nincs"""
+)
 _OWN = {
     "en": """
         the of and to in is are was were be been has have had do does did not no never for with without by from at on as
@@ -68,6 +77,8 @@ def language_of(text: str, otherwise: str | None = None) -> str | None:
     if 2 * sum(not _LATIN.match(word) for word in words) > len(words):
         return None
     opening = [word.lower() for word in written[:1] if has_case and word[0].isupper()]
+    if any(map(_FOREIGN_DENIAL.fullmatch, words + opening)):
+        return None
     signs = {code: _signs(code, words, opening) for code in _OWN}
     best = max(signs, key=lambda code: (signs[code][0] - signs[code][1], code == otherwise))
     doubt = 0 if otherwise in (None, "ko", *_OWN) else 2  # Galician has sentences that could be Spanish

@@ -27,6 +27,23 @@ _WORD = re.compile(
     rf"\d{{1,20}}(?:[.,]\d+)+|\w{{0,8}}[nN]['’][tT]\b|{_LETTER}(?:{_LETTER}|{_UNSEEN.pattern}){{0,40}}"
     rf"|[^\s>{_INVISIBLE}]"
 )
+_PLAIN_DENIALS = {
+    "no",
+    "not",
+    "never",
+    "nobody",
+    "none",
+    "neither",
+    "sin",
+    "nunca",
+    "jamás",
+    "nadie",
+    "nada",
+    "ni",
+    "ningún",
+    "ninguna",
+    "ninguno",
+}
 _HEADLINE_WORD = re.compile("an?|and|as|at|but|by|for|from|in|into|of|on|or|over|s|the|to|with")
 _OPTIONAL_ACCENTS = str.maketrans({marked: f"[{marked}{bare}]" for marked, bare in zip("áéíóú", "aeiou", strict=True)})
 
@@ -86,8 +103,9 @@ class Scopes:
         if last.start - first.stop in (1, 2) and self._is("joiner", first.stop):  # "A and B are not related"
             verbs = (found for at in range(last.stop + 1, last.stop + 4) for found in self._beside.get(at, []))
             cues += (found for found in verbs if found.cue.after is Reach.CLAUSE)
-        # An end may be a cue, as "denies" is in "denies pain". One that only opens with a cue is a name.
-        names = [end for end in (first, last) if len(end) > 1]
+        # An end may be a cue, as "denies" is in "denies pain". One that opens with a cue inside a sentence is a name,
+        # or carries the denial in its own words, as in "asthma is [not contagious]".
+        names = [end[:-1] for end in (first, last) if end.start]
         return _outermost([one for one in cues if not any(one.words[-1] in name for name in names)], last.start)
 
     def _is_taken_for_granted(self, first: range, last: range) -> bool:
@@ -200,9 +218,10 @@ def _without_names(written: Sequence[str], entities: Iterable[range]) -> list[st
         if written[at].istitle() and written[at - 1] not in ".:;-¿¡" and any(map(str.istitle, beside)):
             plain[at] = "_"
     for entity in filter(None, entities):
-        # A common word at an entity's start may still be a cue for others.
-        is_common = written[entity.start].islower() or (entity == range(1) and plain[0] in ("no", "sin", "not"))
-        for at in entity[is_common:]:
+        # A common word at an entity's start may still be a cue, as in "No vaccine", and so may a stray one at its end.
+        opens_the_sentence = entity.start == 0 and all(written[at].islower() for at in entity[1:])
+        is_common = written[entity.start].islower() or (opens_the_sentence and plain[0] in _PLAIN_DENIALS)
+        for at in entity[is_common : len(entity) - (written[entity[-1]] in _PLAIN_DENIALS)]:
             plain[at] = "_"
     return plain
 

@@ -23,3 +23,17 @@ class PairPipeline(TextClassificationPipeline):
         elif not isinstance(inputs, str | Dataset) and not (inputs := list(rows_of(inputs))):
             return []
         return super().__call__(inputs, **kwargs)
+
+    def _sanitize_parameters(self, *args: Any, threshold: float | None = None, **kwargs: Any) -> Any:
+        reading, running, answering = super()._sanitize_parameters(*args, **kwargs)
+        return reading, running, answering | ({} if threshold is None else {"threshold": threshold})
+
+    def postprocess(self, outputs: Any, *args: Any, threshold: float = 0.0, **kwargs: Any) -> Any:
+        """Under `threshold` the answer is the negative label. Of a list of labels, those under it are left out."""
+        answer, config = super().postprocess(outputs, *args, **kwargs), self.model.config
+        if isinstance(answer, list):
+            return [one for one in answer if not threshold or one["score"] >= threshold]
+        if not threshold or answer["score"] >= threshold or answer["label"] == config.negative_label:
+            return answer
+        scores = {one["label"]: one["score"] for one in super().postprocess(outputs, top_k=None)}
+        return {"label": config.negative_label, "score": scores.get(config.negative_label), "abstained": True}

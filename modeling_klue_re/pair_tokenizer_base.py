@@ -44,6 +44,8 @@ class PairTokenizer(PreTrainedTokenizerFast):
 
         The keywords may hold columns, as `Dataset.map(batched=True)` gives them.
         """
+        if "threshold" in record:  # the stock pipeline hands on the options that it does not know
+            raise ValueError("for a threshold, give pipeline() pipeline_class=modeling_klue_re.PairPipeline")
         if text is None or "sentence" in record:
             text = record
         if isinstance(text, Mapping) and isinstance(text.get("sentence"), list):

@@ -16,6 +16,7 @@ from transformers import logging, pipeline
 
 import klue_re
 from data_scripts.named_datasets import SAMPLE
+from modeling_klue_re import PairPipeline
 
 ROWS = klue_re.read(VALIDATION)
 MARKED = ["<subj:PER>Ann</subj> works at <obj:ORG>Acme</obj>.", "<subj:ORG>Acme</subj> is in <obj:LOC>Oslo</obj>."]
@@ -83,13 +84,14 @@ def test_one_row_gives_one_result_and_many_a_list(trained):
             model.predict(missing)
     with pytest.raises(klue_re.InputError, match="no option 'treshold'"):
         model.predict(ROWS, treshold=0.5)
-    with pytest.raises(klue_re.InputError, match="id 1: .* mark one pair"):
+    with pytest.raises(klue_re.InputError, match=r"id 1: .* mark one pair"):
         model.predict([MARKED[0], "Ann works at Acme."])
 
 
 @pytest.mark.parametrize("make", COLLECTIONS.values(), ids=COLLECTIONS)
 def test_any_collection_gives_a_result_for_each_row(trained, extractor, make):
-    classify, extract = pipeline("text-classification", trained), pipeline("relation-extraction", extractor("joint"))
+    classify = pipeline("text-classification", trained, pipeline_class=PairPipeline)
+    extract = pipeline("relation-extraction", extractor("joint"))
     assert list(classify(make(MARKED))) == classify(MARKED)
     assert list(extract(make(TEXTS))) == extract(TEXTS) == klue_re.load(extractor("joint")).predict(make(TEXTS))
     assert [row["label"] for row in klue_re.load(trained).predict(make(MARKED))] == [
@@ -99,9 +101,24 @@ def test_any_collection_gives_a_result_for_each_row(trained, extractor, make):
 
 @pytest.mark.parametrize("make", [pd.DataFrame, datasets.Dataset.from_list])
 def test_a_table_gives_a_result_for_each_row(trained, extractor, make):
-    classify, extract = pipeline("text-classification", trained), pipeline("relation-extraction", extractor("joint"))
+    classify = pipeline("text-classification", trained, pipeline_class=PairPipeline)
+    extract = pipeline("relation-extraction", extractor("joint"))
     assert list(classify(make(ROWS[:3]))) == classify(ROWS[:3])
     assert list(extract(make([{"text": text} for text in TEXTS]))) == extract(TEXTS)
+
+
+@pytest.mark.parametrize(("rows", "options"), [(np.array(MARKED), {}), (MARKED, {"threshold": 0.5})])
+def test_the_stock_pipeline_refuses_what_it_would_get_wrong(trained, rows, options):
+    with pytest.raises(ValueError, match=r"as a list|PairPipeline"):
+        pipeline("text-classification", trained)(rows, **options)
+
+
+def test_rows_are_joined_by_a_named_index_and_never_to_other_rows(trained):
+    model, frame = klue_re.load(trained), pd.read_csv(VALIDATION)
+    assert model.predict(frame.set_index("id"))[5]["guid"] == ROWS[5]["guid"]
+    numbered = frame.drop(columns="id")
+    with pytest.raises(klue_re.InputError, match="different pairs"):
+        klue_re.score(numbered.sort_values("label"), model.predict(numbered))
 
 
 def test_a_pair_model_abstains_under_the_threshold(run, refusal, trained):
@@ -110,6 +127,9 @@ def test_a_pair_model_abstains_under_the_threshold(run, refusal, trained):
     rows = map(json.loads, run("predict", trained, VALIDATION, "--threshold", threshold).out.splitlines())
     kept = [row["guid"] for row in rows if row["label"] != "no_relation"]
     assert kept == [row["guid"] for row in related if row["score"] >= threshold] and 0 < len(kept) < len(related)
+    answers = pipeline("text-classification", trained, pipeline_class=PairPipeline)(ROWS, threshold=threshold + 1e-3)
+    sure = [row["guid"] for row in related if row["score"] >= threshold + 1e-3]
+    assert [row["guid"] for row, one in zip(ROWS, answers, strict=True) if one["label"] != "no_relation"] == sure
     assert "from 0 to 1" in refusal("predict", trained, VALIDATION, "--threshold", 50)
 
 

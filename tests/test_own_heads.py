@@ -31,9 +31,9 @@ class NarrowModel(RelationModel):
         return start, end
 
     def build_head(self, hidden_size, num_labels, dropout):
-        inner, classifier = nn.Linear(2 * hidden_size, self.config.width), nn.Linear(self.config.width, num_labels, False)
+        inner = nn.Linear(2 * hidden_size, self.config.width)
         inner.register_buffer("scale", torch.full([3], 0.5), persistent=False)
-        return nn.Sequential(nn.Flatten(), inner, classifier)
+        return nn.Sequential(nn.Flatten(), inner, nn.Linear(self.config.width, num_labels, bias=False))
 """
 
 

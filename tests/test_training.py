@@ -67,7 +67,9 @@ def test_flags_override_a_recipe(tmp_path):
     recipe.write_text(
         "train_file: a.csv\nseed: 1\nlearning_rate: 1e-4\nsave_strategy: no\ncolumns: {label: 관계}", "utf-8"
     )
-    plan = make_plan(read_command_line([str(recipe), "--seed", "2"]))
+    recipe.write_text(f"{recipe.read_text('utf-8')}\nlr_scheduler_kwargs: {{min_lr: 1e-6}}", "utf-8")
+    plan = make_plan(read_command_line([str(recipe), "--seed", "2", "--lr_scheduler_type", "cosine_with_min_lr"]))
+    assert plan.args.lr_scheduler_kwargs == {"min_lr": 1e-6}
     settings, args = plan.settings, plan.args
     assert (args.seed, args.learning_rate, args.save_strategy) == (2, 1e-4, "no")
     assert settings.read_options.columns == {"label": "관계"}
@@ -202,6 +204,9 @@ def test_a_stray_spelling_does_not_become_a_label_or_type(refusal, train_flags, 
         ("--eval_strategy no --early_stopping_patience 2", "needs evaluations"),
         ("--optim adamw_bnb_8bit", "bitsandbytes"),
         ("--lr_scheduler_type cosine_with_min_lr", "min_lr"),
+        ("--learning_rate --seed 1", "--learning_rate needs a value"),
+        ("--num_folds", "--num_folds needs a value"),
+        ("--seed -5", "must not be negative"),
         ("--num_train_epochs 0", "above 0"),
         ("--validation_share 0", "greater than 0"),
     ],

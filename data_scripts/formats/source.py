@@ -156,7 +156,10 @@ class InMemory(Source):
 
 def _rows_of(rows: Any) -> Iterable[Any]:
     if hasattr(rows, "iterrows"):
-        return rows.to_dict("records")
+        named = [name for name in rows.index.names if name is not None and name not in rows.columns]
+        return (rows.reset_index(named) if named else rows).to_dict("records")
+    if hasattr(rows, "with_format") and not isinstance(rows, Mapping):
+        return rows.with_format(None)
     if hasattr(rows, "to_arrow") or hasattr(rows, "schema"):  # Polars and Arrow
         return (rows.to_arrow() if hasattr(rows, "to_arrow") else rows).to_pylist()
     if isinstance(rows, Mapping):

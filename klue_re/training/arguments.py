@@ -48,6 +48,8 @@ class RelationTrainingArguments(TrainingArguments):
         for name in _POSITIVE:
             if getattr(self, name) <= 0:
                 raise ValueError(f"--{name} must be above 0")
+        if min(self.seed, self.dataloader_num_workers) < 0:
+            raise ValueError("--seed and --dataloader_num_workers must not be negative")
         if self.learning_rate < 0 or not 0 <= self.label_smoothing_factor < 1:
             raise ValueError("--learning_rate must not be negative, and --label_smoothing_factor must be from 0 to 1")
         criterion = self.metric_for_best_model.removeprefix("eval_")

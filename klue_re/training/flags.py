@@ -1,5 +1,6 @@
 """A run's flags are one dict, whether they come from a recipe, the command line or Python."""
 
+import json
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -28,7 +29,20 @@ def read_recipe(name: str | Path) -> dict[str, Any]:
         raise InputError(f"{path} is not valid YAML: {error}") from None
     if not isinstance(recipe, dict):
         raise InputError(f"{path} is no recipe: it must hold `flag: value` lines. For data, use --train_file")
+    recipe |= {flag: _with_numbers(one) for flag, one in recipe.items() if flag.endswith(("_kwargs", "_config"))}
     return {flag.replace("-", "_"): value for flag, value in recipe.items() if value not in ("", "null", "~", [])}
+
+
+def _with_numbers(options: Any) -> Any:
+    """Nothing declares the types of the options that `Trainer` passes on, so they go by their looks."""
+    if isinstance(options, dict):
+        return {name: _with_numbers(value) for name, value in options.items()}
+    if isinstance(options, list):
+        return list(map(_with_numbers, options))
+    try:
+        return json.loads(options) if options[:1] != "{" else options  # for YAML, `1e-6` is no number
+    except ValueError:
+        return {"yes": True, "True": True, "no": False, "False": False}.get(options, options)
 
 
 def with_recipe(recipe: str | Path | None, flags: Flags) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """Turns flags into what a run works with, and refuses wrong ones before anything slow begins."""
 
-import json
 import os
 from dataclasses import dataclass, fields
 from typing import Any, get_type_hints
@@ -69,21 +68,25 @@ def training_arguments(flags: Flags) -> RelationTrainingArguments:
     kinds, values = get_type_hints(RelationTrainingArguments), {}
     for flag, value in flags.items():
         if flag not in _STOCK:
-            known = [f"--{name}" for name in (*Settings.model_fields, *_STOCK)]
+            known = [f"--{name}" for name in (*Settings.model_fields, *_STOCK) if name != flag]
             raise InputError(f"unknown option --{flag}{suggest(f'--{flag}', known)}")
-        if isinstance(value, dict) and "| str" in str(kinds[flag]):
-            value = json.dumps(value)  # only from JSON does `TrainingArguments` read a recipe's text as numbers
+        if flag == "resume_from_checkpoint" and isinstance(value, bool):  # a run resumes by itself
+            continue
         values[flag] = _typed(flag, value, kinds[flag])
         if values[flag] not in (choices := _STOCK[flag].metadata.get("choices") or [values[flag]]):
             raise InputError(f"--{flag} is {quote(value)}; choose from {', '.join(choices)}")
-    with as_input_error():
+    try:
         args = RelationTrainingArguments(**values)
         args.try_optimizer()
+    except (ValueError, TypeError, ImportError) as error:
+        raise InputError(str(error)) from None
     return args
 
 
 def _settings(flags: Flags) -> Settings:
     own = {flag: value for flag, value in flags.items() if flag in Settings.model_fields}
+    for flag, value in own.items():
+        _check_switch(flag, value, Settings.model_fields[flag].annotation)
     try:
         return Settings(**own)
     except ValidationError as error:
@@ -91,6 +94,7 @@ def _settings(flags: Flags) -> Settings:
 
 
 def _typed(flag: str, value: Any, kind: Any) -> Any:
+    _check_switch(flag, value, kind)
     if isinstance(value, str) and str(kind).startswith("list"):
         value = [value]
     try:
@@ -99,13 +103,17 @@ def _typed(flag: str, value: Any, kind: Any) -> Any:
         raise _refusal(error, flag) from None
 
 
+def _check_switch(flag: str, value: Any, kind: Any) -> None:
+    """A flag without a value is `True`, which would pass for the number 1."""
+    if isinstance(value, bool) and "bool" not in str(kind):
+        raise InputError(f"--{flag} needs a value")
+
+
 def _refusal(error: ValidationError, flag: str | None = None) -> InputError:
     fault = error.errors()[0]
     cause, flag = fault["msg"].removeprefix("Value error, "), flag or next(map(str, fault["loc"]), None)
     if flag is None:
         return InputError(cause)
-    if fault["input"] is True:
-        return InputError(f"--{flag} needs a value")
     return InputError(f"--{flag} is {quote(fault['input'])}: {cause.replace('Input', 'it', 1)}")
 
 

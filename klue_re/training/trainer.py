@@ -28,6 +28,7 @@ class HeadTrainer(ResumableTrainer):
     def __init__(self, model: Any, args: Any, *, head_rate: float, patience: int | None, **stock: Any) -> None:
         self.head_rate = head_rate
         args.remove_unused_columns = False  # a batch holds more than the model's inputs
+        args.prediction_loss_only, args.eval_do_concat_batches = False, True  # the scores need the predictions
         stopping = [EarlyStoppingCallback(patience)] if patience else []
         try:
             super().__init__(model, args, callbacks=[WarnOfFewSteps(), *stopping], **stock)
