@@ -28,7 +28,7 @@ class PairPipeline(TextClassificationPipeline):
         reading, running, answering = super()._sanitize_parameters(*args, **kwargs)
         return reading, running, answering | ({} if threshold is None else {"threshold": threshold})
 
-    def postprocess(self, outputs: Any, *args: Any, threshold: float = 0.0, **kwargs: Any) -> Any:
+    def postprocess(self, outputs: Any, *args: Any, threshold: float = 0.0, **kwargs: Any) -> Any:  # type: ignore[override]
         """Under `threshold` the answer is the negative label. Of a list of labels, those under it are left out."""
         answer, config = super().postprocess(outputs, *args, **kwargs), self.model.config
         if isinstance(answer, list):
