@@ -36,6 +36,12 @@ def test_a_concept_joins_names_and_parts_namesakes():
     assert len(groups(document("[A1|X|1] is [B1|X|2]", (0, "same-as", 1)))) == 2
 
 
+def test_a_concept_of_one_document_groups_its_mentions_and_they_go_on_by_name():
+    first = document("[Austria|LOC|a#0], [Austrian|LOC|a#0], [Linz|LOC|a#1], [Linz|LOC|a#2]", id="a")
+    second = document("[Austrian|LOC|b#0], [Linz|LOC|b#1]", id="b")
+    assert groups(first, second) == [["Austria", "Austrian"], ["Linz"], ["Linz"], ["Linz"]]
+
+
 @pytest.mark.parametrize("label", ["same-as", "Same_As", "org:alternate_names"])
 def test_a_link_joins_two_names_everywhere_and_is_no_edge(label):
     link = document("[IBM|ORG] is called [Big Blue|ORG].", (0, label, 1))

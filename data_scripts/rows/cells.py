@@ -54,6 +54,8 @@ def clean(text: str) -> str:
 
 def as_name(value: object) -> str | None:
     """An id, label or type: space around it means nothing."""
+    if type(value) is str and len(value) <= MAX_TEXT_LENGTH and value.isascii() and value.isprintable():
+        return value.strip() or None  # nearly every name, at a fraction of the cost
     return None if value is None else clean(as_text(value)).strip() or None
 
 

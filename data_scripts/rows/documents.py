@@ -9,10 +9,11 @@ from modeling_klue_re.schema import checked_entity
 
 from ..errors import InputError, quote
 from ..formats.brat.lines import Line
-from ..schema import DocumentEntity, Relation, Row, make_entity, own_columns
+from ..schema import DocumentEntity, Relation, Row, make_entity
 from .cells import as_assertion, as_integer, as_name, check_unicode, is_true
 
 _KINDS = {"E": "events", "N": None, "#": "notes"}
+_ENTITY_FIELDS, _RELATION_FIELDS = frozenset(DocumentEntity.__annotations__), frozenset(Relation.__annotations__)
 
 
 def checked_document(row: Mapping[str, Any], name: str, *, trust_annotations: bool = False) -> Row:
@@ -54,19 +55,29 @@ def _items(value: object, name: str) -> list[Any]:
 
 
 def _entity(text: str, given: Any) -> Row:
-    if isinstance(given, dict):
-        given = given | {"type": as_name(given.get("type")), "spans": _spans(given.get("spans"))}
-    checked_entity(text, given)
-    entity: Row = {**make_entity(text, given["type"], given["spans"])}
-    entity["attributes"] = [name for name in map(as_name, _items(given.get("attributes"), "attributes")) if name]
+    entity = _placed(text, given)
+    if attributes := given.get("attributes"):
+        entity["attributes"] = [name for name in map(as_name, _items(attributes, "attributes")) if name]
     if fragments := given.get("fragments"):
         entity["fragments"] = _spans(fragments)
         checked_entity(text, {"type": entity["type"], "spans": entity["fragments"]})
-    if ids := _items(given.get("attribute_ids"), "attribute_ids"):
+    if "attribute_ids" in given and (ids := _items(given["attribute_ids"], "attribute_ids")):
         entity["attribute_ids"] = list(map(str, ids))
-    if concept := as_name(given.get("concept")):
+    if "concept" in given and (concept := as_name(given["concept"])):
         entity["concept"] = concept
-    return entity | _details(given, DocumentEntity)
+    return _with_details(entity, given, _ENTITY_FIELDS)
+
+
+def _placed(text: str, given: Any) -> Any:
+    if isinstance(given, dict):
+        entity_type, spans = as_name(given.get("type")), given.get("spans")
+        match spans:  # nearly every entity, at a fraction of the cost
+            case [[start, end]] if type(start) is type(end) is int and 0 <= start < end <= len(text) and entity_type:
+                if (words := text[start:end]) == words.strip() == given.get("text", words):
+                    return {"text": words, "type": entity_type, "spans": [[start, end]], "attributes": []}
+        given = given | {"type": entity_type, "spans": _spans(spans)}
+    checked_entity(text, given)
+    return make_entity(text, given["type"], given["spans"])
 
 
 def _spans(given: Any) -> Any:
@@ -78,21 +89,25 @@ def _spans(given: Any) -> Any:
 
 def _relation(given: Any, entities: int) -> Row:
     given = given if isinstance(given, dict) else {}
-    relation: Row = {role: as_integer(given.get(role)) for role in ("subject", "object")}
-    relation["label"] = as_name(given.get("label"))
+    subject, object_ = as_integer(given.get("subject")), as_integer(given.get("object"))
+    relation: Row = {"subject": subject, "object": object_, "label": as_name(given.get("label"))}
     if "assertion" in given:
         relation["assertion"] = as_assertion(given["assertion"])
-    if not (relation["label"] and relation["subject"] in range(entities) and relation["object"] in range(entities)):
+    if not (relation["label"] and subject in range(entities) and object_ in range(entities)):
         raise InputError(f"a relation needs a label, and a subject and object that index the entities: {quote(given)}")
     if is_true(given.get("symmetric")):
         relation["symmetric"] = True
-    if len(roles := _items(given.get("roles"), "roles")) == 2:
+    if "roles" in given and len(roles := _items(given["roles"], "roles")) == 2:
         relation["roles"] = list(map(str, roles))
-    return relation | _details(given, Relation)
+    return _with_details(relation, given, _RELATION_FIELDS)
 
 
-def _details(given: Mapping[str, Any], shape: type) -> Row:
-    details: Row = {"score": given["score"]} if isinstance(given.get("score"), int | float) else {}
-    if name := as_name(given.get("id")):
-        details["id"] = name
-    return details | {name: value for name, value in own_columns(given, shape).items() if value is not None}
+def _with_details(item: Row, given: Mapping[str, Any], fields: frozenset[str]) -> Row:
+    """Its score, its id, and the user's own columns."""
+    if isinstance(given.get("score"), (int, float)):
+        item["score"] = given["score"]
+    if "id" in given and (name := as_name(given["id"])):
+        item["id"] = name
+    if not fields.issuperset(given):
+        item |= {name: value for name, value in given.items() if name not in fields and value is not None}
+    return item

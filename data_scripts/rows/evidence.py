@@ -29,6 +29,8 @@ class Sentences:
     def around(self, offsets: Sequence[int]) -> tuple[int, str]:
         """The start and the text of the sentences from the least offset to the greatest."""
         start, end = min(offsets), max(offsets)
-        first, last = (self._spans[max(bisect(self._spans, (at,)) - 1, 0)] for at in (start + 1, end))
-        start, end = min(start, first[0]), max(end, last[1])
+        start, end = min(start, self._holding(start)[0]), max(end, self._holding(end - 1)[1])
         return start, self._stretches.setdefault((start, end), self._text[start:end])
+
+    def _holding(self, offset: int) -> Span:
+        return self._spans[max(bisect(self._spans, (offset + 1,)) - 1, 0)]

@@ -3,6 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
+from functools import lru_cache
 from math import inf, isfinite
 from sys import intern
 from typing import Any, NamedTuple
@@ -43,7 +44,7 @@ def build(data: Data, aliases: Any, same_as: Collection[str], threshold: float, 
         own = list(_statements(document, threshold, trust_unchecked))
         links = [one[:2] for one in own if _is_link(one, link_labels)]
         place = f"of {document['id']}" if document.get("is_record") else str(number)
-        numbers = merger.add(place, document["text"], document["entities"], links)
+        numbers = merger.add(document, place, links)
         statements += ((numbers[one[0]], numbers[one[1]], *one[2:]) for one in own)
     if unchecked := sum(one[3] == UNCHECKED for one in statements):
         logger.warning(
@@ -55,6 +56,7 @@ def build(data: Data, aliases: Any, same_as: Collection[str], threshold: float, 
     return Built(_with_ids(nodes, ids), _edges(_grouped(statements, homes, link_labels), ids))
 
 
+@lru_cache(1024)
 def _plain(label: str) -> str:
     return label.casefold().replace("-", "").replace("_", "").replace(" ", "")
 

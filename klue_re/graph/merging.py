@@ -61,8 +61,9 @@ class Merger:
         self._bearers: Ties = defaultdict(set)  # up to two people whose names have each word
         self._key = lru_cache(2**17)(self._key_of)
 
-    def add(self, place: str, text: str, entities: Sequence[Row], links: Iterable[tuple[int, int]]) -> list[int]:
+    def add(self, document: Row, place: str, links: Iterable[tuple[int, int]]) -> list[int]:
         """A number for each entity. `links` are the pairs of entities that the document says are the same."""
+        entities = document["entities"]
         spellings = [spelling(entity["text"]) for entity in entities]
         named = [self._key(words, entity["type"]) for words, entity in zip(spellings, entities, strict=True)]
         keys = list(named)
@@ -71,22 +72,11 @@ class Merger:
                 keys[at] = Key(_CONCEPT_RANK, concept)
             elif named[at].rank == _PRONOUN_RANK:
                 keys[at] = named[at]._replace(place=f"{place} {entity['spans']}")
-        self._expand_abbreviations(keys, text, entities, spellings)
+        self._expand_abbreviations(keys, document["text"], entities, spellings)
         _follow_links(keys, links)
 
-        ties: Ties = defaultdict(set)
-        for name, key in zip(named, keys, strict=True):
-            if name != key and name.rank != _PRONOUN_RANK:
-                ties[name].add(key)
-                self._ties[name].add(key)
-        for word, bearer in _bearers(named, keys):
-            ties[word].add(bearer)
-            if len(self._bearers[word]) < 2:
-                self._bearers[word].add(bearer)
-        meant = _meanings(ties)
         numbers = []
-        for key, words, entity in zip(keys, spellings, entities, strict=True):
-            key = meant.get(key, key)
+        for key, words, entity in zip(self._tied(named, keys, document["id"]), spellings, entities, strict=True):
             if not key.place and _is_person(key.type) and (" " not in key.name or key.rank == _TITLED_RANK):
                 key = key._replace(place=place)
             numbers.append(number := self._numbers.setdefault(key, len(self._numbers)))
@@ -121,6 +111,22 @@ class Merger:
                 one = own[max(bisect(own, entity["spans"][-1][1], key=itemgetter(0)) - 1, 0)]
                 keys[at] = self._key(one.long, entity["type"]) if one.entity is None else keys[one.entity]
 
+    def _tied(self, named: Sequence[Key], keys: Sequence[Key], document_id: str) -> list[Key]:
+        """The keys once a document's ties hold for all its mentions. Those that may hold elsewhere are kept."""
+        groups = _own_groups(named, keys, document_id)
+        ties: Ties = defaultdict(set)
+        for name, key in zip(named, keys, strict=True):
+            if name != key and name.rank != _PRONOUN_RANK:
+                ties[name].add(key)
+                if key not in groups:
+                    self._ties[name].add(key)
+        for word, bearer in _bearers(named, keys):
+            ties[word].add(bearer)
+            if len(self._bearers[word]) < 2:
+                self._bearers[word].add(groups.get(bearer, bearer))
+        meant = _meanings(ties)
+        return [groups.get(final := meant.get(key, key), final) for key in keys]
+
     def _final(self, key: Key, meant: Mapping[Key, Key]) -> Key:
         if key.place and key.rank > _TITLED_RANK:
             everywhere = key._replace(place="")
@@ -146,12 +152,23 @@ def _is_person(entity_type: str) -> bool:
     return bool(_PERSON.fullmatch(entity_type))
 
 
+def _own_groups(named: Sequence[Key], keys: Sequence[Key], document_id: str) -> dict[Key, Key]:
+    """A concept such as `id#3` only groups one document's mentions. Elsewhere, the group goes by its fullest name."""
+    names: dict[Key, Key] = {}
+    for name, key in zip(named, keys, strict=True):
+        if key.rank == _CONCEPT_RANK and key.name.rpartition("#")[0] == document_id:
+            names[key] = max(names.get(key, name), name)
+    uses = Counter(names.values()) if names else {}
+    return {key: name if uses[name] == 1 and name.rank > _TITLED_RANK else key for key, name in names.items()}
+
+
 def _bearers(named: Sequence[Key], keys: Sequence[Key]) -> Iterator[tuple[Key, Key]]:
     """The first and the last word of each person's full name, with that person."""
-    for name, key in dict.fromkeys(zip(named, keys, strict=True)):
+    for name, key in zip(named, keys, strict=True):
         if _is_person(name.type) and name.rank > _TITLED_RANK and " " in name.name:
-            first, *_, last = name.name.split(" ")
-            yield from ((Key(len(word), word, name.type), key) for word in (first, last))
+            words = name.name.split(" ")
+            for word in words[0], words[-1]:
+                yield Key(len(word), word, name.type), key
 
 
 def _follow_links(keys: list[Key], links: Iterable[tuple[int, int]]) -> None:
