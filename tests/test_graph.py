@@ -111,6 +111,23 @@ def test_aliases_join_across_types_and_name_the_node(tmp_path):
         assert dict(to_graph(texts, aliases=aliases).nodes(data="mentions")) == {"IBM": 3}
 
 
+def test_the_users_name_holds_whatever_the_text_ties_it_to():
+    texts = [document(f"[IBM|ORG], or [{name}|ORG]", (0, "same-as", 1)) for name in ("Big Blue", "the Armonk giant")]
+    texts += map(document, ["[International Business Machines|ORG] ([IBM|ORG])", "[multiple sclerosis|X] ([MS|X])"])
+    assert list(to_graph(texts, aliases={"I.B.M.": "IBM", "MS": "Microsoft"})) == [
+        "IBM",
+        "multiple sclerosis",
+        "Microsoft",
+    ]
+
+
+def test_a_common_word_is_not_the_abbreviation_that_it_spells():
+    assert groups("[acute lymphoblastic leukemia|Illness] ([ALL|Illness]) hits [all|Count]") == [
+        ["ALL", "acute lymphoblastic leukemia"],
+        ["all"],
+    ]
+
+
 @pytest.mark.parametrize(
     ("content", "cause"),
     [

@@ -1,17 +1,18 @@
 """The abbreviations that a text defines, after Schwartz and Hearst (2003)."""
 
+from bisect import bisect
 from collections.abc import Iterator, Sequence
+from operator import attrgetter
 from typing import NamedTuple
 
 import regex
 
+from data_scripts.rows.evidence import cover
 from data_scripts.schema import Row
 
 from .names import folded, spelling
 
-_BRACKETS = regex.compile(
-    r"(?P<gap>\s?)[(（]\s*(?:이하 )?[\"'“‘]?(?P<words>[^()（）]{2,100}?)[\"'”’]?\s*(?:[)）]|[;,] )"
-)
+_BRACKETS = regex.compile(r"\s?[(（]\s*(?:이하 )?[\"'“‘]?(?P<words>[^()（）]{2,100}?)[\"'”’]?\s*(?:[)）]|[;,] )")
 _SHORT = regex.compile(r"(?=.*\p{L})\w[\w&./+-]{1,9}")
 _LAST_WORD = regex.compile(r"(?r)[^\s(（\"'“‘]+")
 _WORD_START = regex.compile(r"\b\w")
@@ -29,11 +30,21 @@ class Definition(NamedTuple):
     entity: int | None
 
 
-def definitions(text: str, entities: Sequence[Row]) -> Iterator[Definition]:
+def abbreviated(text: str, entities: Sequence[Row]) -> Iterator[tuple[int, Definition]]:
+    """The index of each entity that is one, with the last definition before it, or else the first."""
+    defined: dict[str, list[Definition]] = {}
+    for one in _definitions(text, entities):
+        defined.setdefault(one.short, []).append(one)
+    for number, entity in enumerate(entities if defined else ()):
+        if own := defined.get(spelling(entity["text"])):
+            yield number, own[max(bisect(own, cover(entity)[1], key=attrgetter("at")) - 1, 0)]
+
+
+def _definitions(text: str, entities: Sequence[Row]) -> Iterator[Definition]:
     """Those of the forms "long form (LF)" and "LF (long form)", in their order."""
     if "(" not in text and "（" not in text:
         return
-    covers = {(one["spans"][0][0], one["spans"][-1][1]): number for number, one in enumerate(entities)}
+    covers = {cover(one): number for number, one in enumerate(entities)}
     ending: dict[int, list[int]] = {}
     for (_, end), number in sorted(covers.items()):
         ending.setdefault(end, []).append(number)

@@ -5,7 +5,6 @@ same thing means that thing everywhere. One that is tied to two things joins nei
 """
 
 import re
-from bisect import bisect
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
@@ -15,7 +14,7 @@ from typing import NamedTuple
 
 from data_scripts.schema import Row
 
-from .abbreviations import definitions
+from .abbreviations import abbreviated
 from .names import folded, spelling
 from .schema import Node
 
@@ -33,7 +32,7 @@ class Key(NamedTuple):
     """What a mention is known by. Of two keys, the greater says more.
 
     Attributes:
-        rank: a name's length. Concepts rank above all names, and "Dr. Lee" and pronouns below.
+        rank: a name's length. Concepts and the alias table's names rank higher, and "Dr. Lee" and pronouns lower.
         name: folded, or a concept's id.
         type: empty for a concept and for a name in the alias table, which hold across types.
         place: for a name that may hold only in one document or at one mention, which one.
@@ -45,7 +44,7 @@ class Key(NamedTuple):
     place: str = ""
 
 
-_PRONOUN_RANK, _TITLED_RANK, _CONCEPT_RANK = -2, -1, 2**30
+_PRONOUN_RANK, _TITLED_RANK, _ALIAS_RANK, _CONCEPT_RANK = -2, -1, 2**30, 2**31
 
 type Ties = dict[Key, set[Key]]
 
@@ -72,7 +71,14 @@ class Merger:
                 keys[at] = Key(_CONCEPT_RANK, concept)
             elif named[at].rank == _PRONOUN_RANK:
                 keys[at] = named[at]._replace(place=f"{place} {entity['spans']}")
-        self._expand_abbreviations(keys, document["text"], entities, spellings)
+        links = list(links)
+        for at, definition in abbreviated(document["text"], entities):
+            if keys[at].rank == _ALIAS_RANK and keys[at].name != folded(spellings[at]):
+                continue  # the user says that it means something else
+            if definition.entity is not None:
+                links.append((at, definition.entity))
+            else:
+                keys[at] = max(keys[at], self._key(definition.long, entities[at]["type"]))
         _follow_links(keys, links)
 
         numbers = []
@@ -97,19 +103,9 @@ class Merger:
     def _key_of(self, words: str, entity_type: str) -> Key:
         name = folded(words)
         if name in self._aliases:
-            return Key(len(name := folded(self._aliases[name])), name)
+            return Key(_ALIAS_RANK, folded(self._aliases[name]))
         is_titled = _is_person(entity_type) and _TITLED.fullmatch(name)
         return Key(_PRONOUN_RANK if words in _PRONOUN else _TITLED_RANK if is_titled else len(name), name, entity_type)
-
-    def _expand_abbreviations(self, keys: list[Key], text: str, entities: Sequence[Row], spellings: list[str]) -> None:
-        """A mention takes the last definition before it, or else the first."""
-        defined = defaultdict(list)
-        for one in definitions(text, entities):
-            defined[folded(one.short)].append(one)
-        for at, entity in enumerate(entities if defined else ()):
-            if (own := defined.get(folded(spellings[at]))) and keys[at].type and keys[at].rank != _PRONOUN_RANK:
-                one = own[max(bisect(own, entity["spans"][-1][1], key=itemgetter(0)) - 1, 0)]
-                keys[at] = self._key(one.long, entity["type"]) if one.entity is None else keys[one.entity]
 
     def _tied(self, named: Sequence[Key], keys: Sequence[Key], document_id: str) -> list[Key]:
         """The keys once a document's ties hold for all its mentions. Those that may hold elsewhere are kept."""
@@ -134,13 +130,14 @@ class Merger:
         return meant.get(key, key)
 
     def _node(self, key: Key, mentions: Sequence[tuple[int, int, str, str]]) -> Node:
-        """It goes by the user's name for it, or else by its commonest spelling, or by the full one."""
+        """It goes by the user's name for it, or else by the commonest spelling of its fullest name or its concept."""
         names, types = dict[str, int](), dict[str, int]()
         for _, count, words, kind in mentions:
             names[words], types[kind] = names.get(words, 0) - count, types.get(kind, 0) - count
         spellings = sorted(names, key=names.__getitem__, reverse=True)
         name = next((words for words in spellings if folded(words) == key.name), spellings[0])
-        name = self._aliases.get(folded(name), name)
+        if self._aliases:
+            name = next(filter(None, (self._aliases.get(folded(words)) for words in spellings)), name)
         node = Node(name=name, type=max(types, key=types.__getitem__), names=spellings, mentions=sum(names.values()))
         if key.rank == _CONCEPT_RANK:
             node["concept"] = key.name
@@ -172,7 +169,7 @@ def _bearers(named: Sequence[Key], keys: Sequence[Key]) -> Iterator[tuple[Key, K
 
 
 def _follow_links(keys: list[Key], links: Iterable[tuple[int, int]]) -> None:
-    """Linked mentions take the greatest of their keys. No link joins two concepts."""
+    """Linked mentions take the greatest of their keys. No link joins two concepts, or two names of the user's."""
     leaders: dict[int, int] = {}
 
     def leader(at: int) -> int:
@@ -182,7 +179,7 @@ def _follow_links(keys: list[Key], links: Iterable[tuple[int, int]]) -> None:
 
     for ends in links:
         lesser, greater = sorted(map(leader, ends), key=keys.__getitem__)
-        if lesser != greater and keys[lesser].rank != _CONCEPT_RANK:
+        if lesser != greater and not _ALIAS_RANK <= keys[lesser].rank == keys[greater].rank:
             leaders[lesser] = greater
     for at in leaders:
         keys[at] = keys[leader(at)]

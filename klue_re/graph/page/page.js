@@ -1,7 +1,7 @@
 // Users' text reaches the page only as text nodes, and the drawing only as labels on a canvas.
 "use strict";
 
-const MATCHES_SHOWN = 30, EVIDENCE_SHOWN = 20, PIXELS_PER_EDGE = 21000, LEAST_ZOOM = 0.9;
+const MATCHES_SHOWN = 30, EVIDENCE_SHOWN = 20, PIXELS_PER_EDGE = 21000;
 
 const $ = (id) => document.getElementById(id);
 const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
@@ -57,6 +57,7 @@ function bestConnected(among) {
 }
 
 function show(node = chosen, at = 0) {
+  if (node !== chosen) $("evidence").replaceChildren();
   [chosen, page] = [node, at];
   const room = Math.max(8, Math.floor(($("drawing").clientWidth * $("drawing").clientHeight) / PIXELS_PER_EDGE));
   let passing = filtered(chosen?.edges ?? edges);
@@ -70,7 +71,6 @@ function show(node = chosen, at = 0) {
   $("previous").disabled = !page;
   $("next").disabled = first + room >= passing.length;
   $("overview").disabled = !chosen;
-  $("evidence").replaceChildren();
   $("about").replaceChildren(...(centre ? describe(centre) : []), note("Click an edge to read its evidence."));
   draw(shown, centre);
   $("edges").replaceChildren(...shown.map((edge, number) =>
@@ -85,14 +85,11 @@ function describe(node) {
 
 function search() {
   const wanted = folded($("search").value.trim()), type = $("type").value;
-  const found = !wanted ? [] : nodes.filter((node) => {
-    node.folded ??= ["", node.id, ...node.names, node.concept ?? "", ""].map(folded).join("\n");
-    return node.folded.includes(wanted) && (!type || node.type === type);
-  });
-  const isExact = (node) => node.folded.includes(`\n${wanted}\n`);
-  const best = [...found.filter(isExact), ...found.filter((node) => !isExact(node))].slice(0, MATCHES_SHOWN);
-  const buttons = best.map((node) => button(() => show(node), nameOf(node), ` · ${node.type}`));
-  $("matches").replaceChildren(...(wanted ? [note(`${counted(found.length, "node")} found`)] : []), ...buttons);
+  const spellings = (node) => (node.spellings ??= folded(["", node.id, ...node.names, node.concept, ""].join("\n")));
+  const found = nodes.filter((node) => (!type || node.type === type) && (!wanted || spellings(node).includes(wanted)));
+  if (wanted) found.sort((a, b) => spellings(b).includes(`\n${wanted}\n`) - spellings(a).includes(`\n${wanted}\n`));
+  const buttons = found.slice(0, MATCHES_SHOWN).map((node) => button(() => show(node), nameOf(node), ` · ${node.type}`));
+  $("matches").replaceChildren(note(wanted ? `${counted(found.length, "node")} found` : "Best connected"), ...buttons);
 }
 
 // Evidence
@@ -131,16 +128,17 @@ function select(edge, number) {
 // The drawing
 
 function style() {
-  const page = getComputedStyle(document.body), colour = (name) => page.getPropertyValue(`--${name}`).trim();
+  const body = getComputedStyle(document.body), colour = (name) => body.getPropertyValue(`--${name}`).trim();
   const tinted = (name) => ({ "color": colour(name), "line-color": colour(name), "target-arrow-color": colour(name) });
   return Object.entries({
-    "*": { "label": "data(label)", "font-family": page.fontFamily.replaceAll('"', ""), "text-wrap": "ellipsis",
+    "*": { "label": "data(label)", "font-family": body.fontFamily.replaceAll('"', ""), "text-wrap": "wrap",
            "text-background-color": colour("paper"), "text-background-opacity": 1, "text-events": "yes" },
-    "node": { "color": colour("ink"), "font-size": 14, "text-max-width": 120, "text-valign": "bottom",
+    "node": { "color": colour("ink"), "font-size": 14, "text-max-width": 110, "text-valign": "bottom",
               "text-margin-y": 3, "width": 18, "height": 18, "background-color": "data(colour)" },
-    "node.centre": { "width": 28, "height": 28, "font-weight": "bold" },
-    "edge": { ...tinted("faint"), "font-size": 12, "text-max-width": 170, "text-rotation": "autorotate", "width": 1.5,
-              "curve-style": "bezier", "control-point-step-size": 36, "target-arrow-shape": "triangle" },
+    "node.centre": { "width": 76, "height": 76, "background-opacity": 0.3, "text-background-opacity": 0,
+                     "text-valign": "center", "text-margin-y": 0, "text-max-width": 80, "font-weight": "bold" },
+    "edge": { ...tinted("faint"), "font-size": 12, "text-rotation": "autorotate", "width": 1.5,
+              "curve-style": "bezier", "control-point-step-size": 40, "target-arrow-shape": "triangle" },
     "edge.symmetric": { "target-arrow-shape": "none" },
     "edge.negated": { ...tinted("negated"), "line-style": "dashed" },
     "edge.uncertain, edge.unchecked": { ...tinted("uncertain"), "line-style": "dotted" },
@@ -148,28 +146,41 @@ function style() {
   }).map(([selector, style]) => ({ selector, style }));
 }
 
+// The list beside the drawing has every name in full.
+const shortened = (text, most) => ([...text].length > most ? `${[...text].slice(0, most - 1).join("")}…` : text);
+const nodeLabel = (node) => shortened(node.id, 32).replace(/\S+/g, (word) => shortened(word, 15));
+const edgeLabel = ({ relation, assertion }) =>  // it may wrap after each mark
+  shortened(relation, 32).replace(/[_:/]/g, "$&\u200b") + (assertion === "affirmed" ? "" : `\n(${assertion})`);
+const typeColour = (type) => `hsl(${(215 + 137 * types.indexOf(type)) % 360}, 60%, 52%)`;
+
 function draw(shown, centre) {
-  const ends = new Set([...(centre ? [centre] : []), ...shown.flatMap((edge) => [edge.from, edge.to])]);
+  const others = [...new Set(shown.flatMap((edge) => [edge.from, edge.to]))].filter((node) => node !== centre);
   drawing.elements().remove();
   drawing.resize().reset();
-  const [width, height] = [drawing.width(), drawing.height()];
-  drawing.add([...ends].map((node, at) => {
-    const angle = (2 * Math.PI * (at - 0.5)) / (ends.size - Boolean(centre)), reach = Number(node !== centre);
-    return {
-      data: { id: `node ${node.number}`, label: node.id, colour: `hsl(${(215 + 137 * types.indexOf(node.type)) % 360}, 60%, 52%)` },
-      position: { x: width / 2 + reach * (width / 2 - 64) * Math.sin(angle), y: height / 2 - 8 - reach * (height / 2 - 32) * Math.cos(angle) },
-      classes: node === centre ? "centre" : "",
-      scratch: { open: () => show(node) },
-    };
-  }));
+  const box = { x1: 64, y1: 24, w: drawing.width() - 128, h: drawing.height() - 96 };  // the rest is for labels
+  const place = (node, x, y) => drawing.add({
+    data: { id: `node ${node.number}`, label: nodeLabel(node), colour: typeColour(node.type) },
+    position: { x: box.x1 + (box.w * (1 + x)) / 2, y: box.y1 + (box.h * (1 + y)) / 2 },
+    scratch: { open: () => show(node) },
+  });
+  if (centre) place(centre, 0, 0).addClass("centre");
+  others.forEach((node, at) => {
+    const angle = (2 * Math.PI * at) / others.length + 0.4, [x, y] = [Math.sin(angle), -Math.cos(angle)];
+    const reach = 1 / (x ** 4 + y ** 4) ** 0.25;  // a squarish ring, which gives the longest edges
+    place(node, reach * x, reach * y);
+  });
   drawing.add(shown.map((edge, number) => ({
-    data: { id: `edge ${number}`, source: `node ${edge.from.number}`, target: `node ${edge.to.number}`, label: edge.label },
+    data: { id: `edge ${number}`, source: `node ${edge.from.number}`, target: `node ${edge.to.number}`, label: edgeLabel(edge) },
     classes: [edge.assertion, edge.symmetric ? "symmetric" : ""],
     scratch: { open: () => select(edge, number) },
   })));
-  if (!centre && shown.length) {
-    drawing.layout({ name: "cose", animate: false, idealEdgeLength: 130, nodeDimensionsIncludeLabels: true, padding: 16 }).run();
-    drawing.zoom(Math.min(Math.max(drawing.zoom(), LEAST_ZOOM), 1.2)).center();
+  if (!centre && others.length > 2) {
+    const forces = { nodeRepulsion: 2e6, idealEdgeLength: 150, edgeElasticity: 100, componentSpacing: 120 };
+    drawing.layout({ name: "cose", animate: false, fit: false, boundingBox: box, ...forces }).run();
+  }
+  for (const edge of drawing.edges()) {
+    const [from, to] = [edge.source().position(), edge.target().position()];
+    edge.style("text-max-width", Math.max(Math.hypot(from.x - to.x, from.y - to.y) - 60, 50));
   }
 }
 
@@ -185,4 +196,5 @@ $("previous").onclick = () => show(chosen, page - 1);
 $("next").onclick = () => show(chosen, page + 1);
 $("overview").onclick = () => show(null);
 $("size").textContent = `${counted(nodes.length, "node")} and ${counted(edges.length, "edge")}`;
+search();
 show();

@@ -1,0 +1,128 @@
+"""The graph's page, in a browser."""
+
+import random
+
+import pytest
+from graphs import CLINIC, HOSTILE, hostile_document
+from playwright.sync_api import expect
+from test_pages import browser, page  # noqa: F401
+
+from klue_re import to_graph, write_graph
+
+# Where a reader would click an element of the drawing, which is a canvas.
+_PLACE = """([group, label]) => {
+    const one = drawing.elements(group).filter((element) => element.data("label") === label)[0];
+    return one.isNode() ? one.renderedPosition() : one.renderedMidpoint();
+}"""
+_LABELS = """() => drawing.elements().map((one) => ({
+    size: parseFloat(one.style("font-size")) * drawing.zoom(), colour: one.style("color"), ...one.renderedBoundingBox()
+}))"""
+
+
+@pytest.fixture
+def visit(page, tmp_path):
+    """Fails the test if the page raises an error, or asks for anything besides itself."""
+    requests, errors = [], []
+    page.on("request", lambda request: requests.append(request.url))
+    page.on("pageerror", lambda error: errors.append(error))
+
+    def visit(graph):
+        write_graph(graph, tmp_path / "g.html")
+        page.goto((tmp_path / "g.html").as_uri())
+        return page
+
+    yield visit
+    assert (requests, errors) == ([(tmp_path / "g.html").as_uri()], [])
+
+
+def click(page, group, label):
+    page.locator("#drawing").click(position=page.evaluate(_PLACE, [group, label]))
+
+
+def drawn(page):
+    return sorted(page.evaluate("drawing.edges().map((edge) => edge.data('label').replace('\\n', ' '))"))
+
+
+def test_a_click_on_an_edge_shows_its_evidence(visit):
+    page = visit(to_graph(CLINIC))
+    click(page, "edge", "causes")
+    expect(page.locator("blockquote")).to_contain_text(["ASA brings on Ulcers.", "Aspirin causes ulcers."])
+    expect(page.locator("mark")).to_have_text(["ASA", "Ulcers", "Aspirin", "ulcers"])
+    expect(page.locator("blockquote").last).to_contain_text("document a · subject 7–14 · object 22–28 · score 0.600")
+    click(page, "node", "asthma")
+    expect(page.locator("#shown")).to_have_text("1 edge around asthma")
+    assert page.evaluate("drawing.edges()[0].style('line-style')") == "dashed"
+
+
+def test_filters_and_search(visit):
+    page = visit(to_graph(CLINIC))
+    page.get_by_label("Least score").fill("0.75")
+    assert drawn(page) == ["causes", "causes (negated)", "interacts"]
+    page.get_by_label("Entity type").select_option("Illness")
+    assert drawn(page) == ["causes", "causes (negated)"]
+    page.get_by_label("Assertion").select_option("affirmed")
+    assert drawn(page) == ["causes"]
+    page.get_by_label("Relation").select_option("interacts")
+    assert drawn(page) == []
+    page.get_by_label("Entity type").select_option("")
+    page.get_by_label("Search").fill("asa")
+    page.keyboard.press("Enter")
+    expect(page.locator("#shown")).to_have_text("1 edge around Aspirin")
+
+
+def test_users_text_stays_text(visit):
+    page = visit(to_graph([hostile_document(), hostile_document("<!--<script>"), hostile_document("__proto__")]))
+    page.get_by_label("Search").fill("</script>")
+    page.locator("#matches button").click()
+    page.get_by_label("Relation").select_option(HOSTILE)
+    assert drawn(page) == [f"{HOSTILE[:25]}…"]
+    page.locator("#edges button").click()
+    expect(page.locator("mark")).to_have_text([HOSTILE, "한도윤"])
+    assert page.title() == "Knowledge graph" and not page.locator("img").count()
+
+
+def contrast(*colours):
+    def luminance(colour):
+        parts = (int(part) / 255 for part in colour.strip("rgb()").split(","))
+        linear = (part / 12.92 if part <= 0.04045 else ((part + 0.055) / 1.055) ** 2.4 for part in parts)
+        return sum(map(float.__mul__, linear, (0.2126, 0.7152, 0.0722)))
+
+    dark, light = sorted(map(luminance, colours))
+    return (light + 0.05) / (dark + 0.05)
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_all_can_be_read_on_a_phone(visit, page, scheme):
+    page.set_viewport_size({"width": 390, "height": 844})
+    page.emulate_media(color_scheme=scheme)
+    visit(to_graph([*CLINIC, hostile_document("long" * 50)]))
+    page.locator("#edges button").last.click()
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
+    paper = page.evaluate("getComputedStyle(document.body).backgroundColor")
+    assert (contrast(paper, "rgb(0,0,0)") < 2) == (scheme == "dark")
+    labels, box = page.evaluate(_LABELS), page.locator("#drawing").bounding_box()
+    assert len(labels) == 14 and min(one["size"] for one in labels) >= 10
+    assert all(
+        0 <= one["x1"] < one["x2"] <= box["width"] and 0 <= one["y1"] < one["y2"] <= box["height"] for one in labels
+    )
+    colours = page.evaluate(
+        "[...document.querySelectorAll('p, b, h2, label')].map((one) => getComputedStyle(one).color)"
+    )
+    assert min(contrast(colour, paper) for colour in [*colours, *(one["colour"] for one in labels)]) >= 4.5
+
+
+def test_fifty_thousand_edges_are_shown_a_neighbourhood_at_a_time(visit):
+    graph, draw = to_graph(CLINIC), random.Random(0)
+    graph.add_nodes_from((f"n{at}", graph.nodes["gout"] | {"names": []}) for at in range(5000))
+    edge = graph["Aspirin"]["ulcers"]["causes"] | {"evidence": []}
+    graph.add_edges_from(("Aspirin", f"n{at}", edge) for at in range(5000))
+    graph.add_edges_from((f"n{draw.randrange(5000)}", f"n{draw.randrange(5000)}", edge) for _ in range(44_995))
+    page = visit(graph)
+    expect(page.locator("#size")).to_have_text("5,006 nodes and 50,000 edges")
+    expect(page.locator("#shown")).to_contain_text(f"1–{len(drawn(page))} of 5,005 edges around Aspirin")
+    assert 8 <= len(drawn(page)) < 100
+    page.get_by_text("Next").click()
+    expect(page.locator("#shown")).to_contain_text(f"{len(drawn(page)) + 1}–")
+    page.get_by_label("Search").fill("n42")
+    page.keyboard.press("Enter")
+    expect(page.locator("#shown")).to_contain_text(f"{graph.degree('n42')} edges around n42")
