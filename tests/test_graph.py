@@ -191,8 +191,9 @@ def test_an_annotators_attribute_denies_and_a_predicted_one_does_not():
 def test_predictions_for_pairs_are_checked_for_denials(tmp_path, suffix):
     texts = "Ann works at Acme.", "Ann does not work at Acme.", "Ann arbeitet nicht bei Acme.", "Ann saw Acme."
     chances = [0.1, 0.9], [0.2, 0.8], [0.3, 0.7], [0.9, 0.1]
+    options = {"negative_label": "other", "with_input": True}
     rows = [
-        prediction_row(record(text, "Ann", "Acme", None, text), row, ["no_relation", "at"], with_input=True)
+        prediction_row(record(text, "Ann", "Acme", None, text), row, ["other", "at"], **options)
         for text, row in zip(texts, chances, strict=True)
     ]
     klue_re.write(rows, path := tmp_path / f"predictions.{suffix}")

@@ -3,9 +3,9 @@
 import random
 
 import pytest
+from browsing import SCREENS, illegible, use_screen
 from graphs import CLINIC, HOSTILE, hostile_document
 from playwright.sync_api import expect
-from test_pages import browser, page  # noqa: F401
 
 from klue_re import to_graph, write_graph
 
@@ -14,9 +14,13 @@ _PLACE = """([group, label]) => {
     const one = drawing.elements(group).filter((element) => element.data("label") === label)[0];
     return one.isNode() ? one.renderedPosition() : one.renderedMidpoint();
 }"""
-_LABELS = """() => drawing.elements().map((one) => ({
-    size: parseFloat(one.style("font-size")) * drawing.zoom(), colour: one.style("color"), ...one.renderedBoundingBox()
-}))"""
+# Repeats the canvas's labels as text, so that they are judged as the rest is, and returns those that are cut off.
+_COPY_LABELS = """() => drawing.elements().filter((one) => {
+    const style = `color: ${one.style("color")}; font-size: ${parseFloat(one.style("font-size")) * drawing.zoom()}px`;
+    document.body.append(element("p", { style }, one.data("label")));
+    const { x1, x2, y1, y2 } = one.renderedBoundingBox();
+    return x1 < 0 || y1 < 0 || x2 > drawing.width() || y2 > drawing.height();
+}).map((one) => one.data("label"))"""
 
 
 @pytest.fixture
@@ -75,40 +79,22 @@ def test_users_text_stays_text(visit):
     page.get_by_label("Search").fill("</script>")
     page.locator("#matches button").click()
     page.get_by_label("Relation").select_option(HOSTILE)
-    assert drawn(page) == [f"{HOSTILE[:25]}…"]
+    assert drawn(page) == [f"{HOSTILE[:31]}…".replace("/", "/\u200b")]
     page.locator("#edges button").click()
     expect(page.locator("mark")).to_have_text([HOSTILE, "한도윤"])
     assert page.title() == "Knowledge graph" and not page.locator("img").count()
 
 
-def contrast(*colours):
-    def luminance(colour):
-        parts = (int(part) / 255 for part in colour.strip("rgb()").split(","))
-        linear = (part / 12.92 if part <= 0.04045 else ((part + 0.055) / 1.055) ** 2.4 for part in parts)
-        return sum(map(float.__mul__, linear, (0.2126, 0.7152, 0.0722)))
-
-    dark, light = sorted(map(luminance, colours))
-    return (light + 0.05) / (dark + 0.05)
-
-
-@pytest.mark.parametrize("scheme", ["light", "dark"])
-def test_all_can_be_read_on_a_phone(visit, page, scheme):
-    page.set_viewport_size({"width": 390, "height": 844})
-    page.emulate_media(color_scheme=scheme)
+@pytest.mark.parametrize("screen", SCREENS[1:], ids=str)
+def test_all_can_be_read(visit, page, screen):
+    use_screen(page, *screen)
     visit(to_graph([*CLINIC, hostile_document("long" * 50)]))
+    page.get_by_label("Search").fill("Aspirin")
     page.locator("#edges button").last.click()
-    assert page.evaluate("document.documentElement.scrollWidth") == 390
-    paper = page.evaluate("getComputedStyle(document.body).backgroundColor")
-    assert (contrast(paper, "rgb(0,0,0)") < 2) == (scheme == "dark")
-    labels, box = page.evaluate(_LABELS), page.locator("#drawing").bounding_box()
-    assert len(labels) == 14 and min(one["size"] for one in labels) >= 10
-    assert all(
-        0 <= one["x1"] < one["x2"] <= box["width"] and 0 <= one["y1"] < one["y2"] <= box["height"] for one in labels
-    )
-    colours = page.evaluate(
-        "[...document.querySelectorAll('p, b, h2, label')].map((one) => getComputedStyle(one).color)"
-    )
-    assert min(contrast(colour, paper) for colour in [*colours, *(one["colour"] for one in labels)]) >= 4.5
+    assert page.evaluate(_COPY_LABELS) == []
+    page.locator("#matches button").click()
+    assert page.evaluate(_COPY_LABELS) == []
+    assert illegible(page) == []
 
 
 def test_fifty_thousand_edges_are_shown_a_neighbourhood_at_a_time(visit):

@@ -61,7 +61,7 @@ function show(node = chosen, at = 0) {
   [chosen, page] = [node, at];
   const room = Math.max(8, Math.floor(($("drawing").clientWidth * $("drawing").clientHeight) / PIXELS_PER_EDGE));
   let passing = filtered(chosen?.edges ?? edges);
-  const centre = chosen ?? (passing.length > room ? bestConnected(passing) : null);
+  const centre = chosen ?? (passing.length > Math.max(6, room / 2) ? bestConnected(passing) : null);
   if (centre !== chosen) passing = filtered(centre.edges);
   const first = page * room, shown = passing.slice(first, first + room);
 
