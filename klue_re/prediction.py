@@ -27,6 +27,7 @@ from .loading import best_device, load_model
 from .model_folder import is_exported, read_summary
 from .pages.notebook import Row, Rows
 from .progress import progress, progress_bar
+from .sharding import extract_together
 
 logger = logging.getLogger(__name__)
 
@@ -138,7 +139,7 @@ class Model:
         _check_threshold(threshold)
         characters = sum(len(document["text"]) for document in documents)
         with as_input_error(), progress_bar("extracting", characters, "characters") as bar:
-            yield from self.extraction(documents, bar.update, threshold)
+            yield from extract_together(self.extraction, documents, bar.update, threshold, self._processes)
             bar.update(characters - bar.n)  # the space between sentences
 
     def label(self, data: Data, threshold: float | None, *, with_input: bool) -> Iterator[dict[str, Any]]:

@@ -23,21 +23,28 @@ def main(argv: Sequence[str], prog: str) -> None:
     if args.output_file:
         output_of(args, "documents")  # a wrong name is refused before the model loads
 
-    from ..model_folder import model_identity
+    from ..model_folder import is_exported, model_identity
     from ..prediction import Model
+    from ..sharding import failing_together, gather
 
     options = {name: getattr(args, name) for name in ("precision", "use_cpu", "ner_model", "language")}
-    processes = launched_processes(use_cpu=args.use_cpu or args.precision == "int8")
-    model = Model(args.model, **options, ner_types=dict(args.ner_types), processes=processes)
-    data = model.open(args.input, args.keep_entities, **read_keywords(args))
+    processes = launched_processes(use_cpu=args.use_cpu or args.precision == "int8" or is_exported(args.model))
+    with failing_together(processes):
+        model = Model(args.model, **options, ner_types=dict(args.ner_types), processes=processes)
+        data = model.open(args.input, args.keep_entities, **read_keywords(args))
     if model.reads_records(data, args.keep_entities):
         rows = model.label(data, args.threshold, with_input=args.with_input)
         output_of(args, "predictions").write(rows) if is_first_process() else deque(rows, maxlen=0)
-    elif is_first_process():
-        output, documents = output_of(args, "documents"), model.documents(data, args.keep_entities)
-        run = options, args.ner_types, args.threshold, args.output_dir and model_identity(args.model)
-        done = output.resume(documents, run)
-        output.write(model.extract([one for one in documents if one["id"] not in done], args.threshold))
+        return
+    with failing_together(processes):
+        documents, done = model.documents(data, args.keep_entities), set()
+        if is_first_process():
+            output = output_of(args, "documents")
+            run = options, args.ner_types, args.threshold, args.output_dir and model_identity(args.model)
+            done = output.resume(documents, run)
+        done = gather(done, processes)[0]
+        rows = model.extract([one for one in documents if one["id"] not in done], args.threshold)
+        output.write(rows) if is_first_process() else deque(rows, maxlen=0)
 
 
 def _parser(prog: str) -> ArgumentParser:
