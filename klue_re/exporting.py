@@ -2,33 +2,28 @@
 
 import logging
 import warnings
-from collections.abc import Sequence
-from itertools import cycle, islice
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import torch
+from safetensors.torch import save_file
 from torch import Tensor, nn
 
-from data_scripts import InputError, ReadOptions, Record, read_records
-from data_scripts.named_datasets import SAMPLE
-from modeling_klue_re import PairClassifier, PairTokenizer
-from modeling_klue_re.pair_input import check_types
+from data_scripts import InputError
+from modeling_klue_re import JointModel, PairClassifier
+from modeling_klue_re.batching import pad
 
-from .loading import load_classifier
-from .model_folder import ONNX_FILE, is_exported, model_identity
+from .agreement import compare, inputs_to_compare, refuse_disagreement
+from .loading import load_model
+from .model_folder import HEADS_FILE, ONNX_FILE, is_exported, model_identity
 from .onnx_model import import_onnx_runtime
-from .progress import progress
 from .training.run_folder import RunFolder, check_apart
 
 logger = logging.getLogger(__name__)
 
-_ROWS_COMPARED = 512
-_ROWS_AT_A_TIME = 64
-# An fp32 export may differ by rounding alone. In int8, a few rows that were close calls may change their label.
-_LARGEST_GAP = 1e-3
-_INT8_AGREEMENT, _INT8_MEAN_GAP = 0.95, 0.05
+_TOKEN_AXES = {0: "batch", 1: "length"}
 
 
 def export(
@@ -47,60 +42,78 @@ def export(
         advice = "replace it with --overwrite_output_dir" if is_exported(output_dir) else "choose a new folder"
         raise InputError(f"--output_dir {output_dir} holds a model: {advice}")
     with RunFolder(output_dir, {"export_of": model_identity(name), "int8": int8}, overwrite=overwrite) as folder:
-        model, tokenizer = load_classifier(name)
+        model, tokenizer = load_model(name)
+        if not (isinstance(model, PairClassifier) or type(model) is JointModel):
+            raise InputError(
+                f"{name!r} is a {model.architecture} model, and only joint and the models that label pairs "
+                "can be exported. klue-re predict runs it as it is"
+            )
         model.eval().precision = "fp32"
-        records = _rows_to_compare(rows, ReadOptions.of(**options), tokenizer, model)
+        inputs = inputs_to_compare(model, tokenizer, rows, **options)
         with folder.saving({}) as stage, TemporaryDirectory(dir=stage) as scratch:
-            example = tokenizer(records[:2], padding=True, return_tensors="pt")
-            _write_graph(model, example, stage, Path(scratch), int8=int8)
+            if isinstance(model, PairClassifier):
+                graph: _Graph = _Classifier(model, tokenizer(inputs[:2], padding=True, return_tensors="pt"))
+            else:
+                graph = _Encoder(model, model.prepare(inputs[:1], tokenizer)[0].ids)
+                heads = {key: value for key, value in model.state_dict().items() if not key.startswith("encoder.")}
+                save_file(heads, stage / HEADS_FILE)
+            _write_graph(graph, stage, Path(scratch), int8=int8)
             tokenizer.save_pretrained(stage)
             model.config.auto_map = {"AutoConfig": model.config.auto_map["AutoConfig"]}
             model.config.save_pretrained(stage)
-            agreement = _compare(model, load_classifier(str(stage), allow_export=True)[0], tokenizer, records)
-            _refuse_disagreement(agreement, int8=int8, own_rows=rows is not None)
+            agreement = compare(model, load_model(str(stage), allow_export=True)[0], tokenizer, inputs)
+            refuse_disagreement(agreement, int8=int8, own_rows=rows is not None)
     logger.info(f"Saved the export in {output_dir}.")
     return agreement
 
 
-def _rows_to_compare(rows: Any, options: ReadOptions, tokenizer: PairTokenizer, model: PairClassifier) -> list[Record]:
-    types = tokenizer.entity_types
-    if rows is not None:
-        records = list(read_records(rows, options, labels="ignored", check=lambda row: check_types(row, types)))
-        return records[:: -(-len(records) // _ROWS_COMPARED)]
-    records = list(read_records(SAMPLE / "train.csv"))
-    pairs = model.config.type_pairs or [[subject, object_] for subject in types for object_ in types]
-    for record, (subject, object_) in zip(records, cycle(pairs)):
-        record["subject_entity"]["type"], record["object_entity"]["type"] = subject, object_
-    records[-1]["sentence"] += " ".join(record["sentence"] for record in islice(records, 100))  # one at full length
-    return records
+class _Graph(nn.Module):
+    """The part of a model that is traced. It takes the values of `example`, in their order."""
 
+    output: tuple[str, dict[int, str]]  # its name, and its axes of any size
 
-class _Positional(nn.Module):
-    def __init__(self, model: PairClassifier, names: Sequence[str]) -> None:
+    def __init__(self, model: Any, example: Mapping[str, Tensor]) -> None:
         super().__init__()
-        self.model, self.names = model, names
+        self.model, self.example = model, example
+
+
+class _Classifier(_Graph):
+    output = "logits", {0: "batch"}
 
     def forward(self, *inputs: Tensor) -> Tensor:
-        return self.model(**dict(zip(self.names, inputs, strict=True))).logits
+        return self.model(**dict(zip(self.example, inputs, strict=True))).logits
 
 
-def _write_graph(model: PairClassifier, example: Any, stage: Path, scratch: Path, *, int8: bool) -> None:
+class _Encoder(_Graph):
+    """An extractor's later layers take shapes that depend on what the earlier ones found."""
+
+    output = "last_hidden_state", _TOKEN_AXES
+
+    def __init__(self, model: Any, ids: Sequence[int]) -> None:
+        padded, mask = pad([ids, ids[:-1]], model.device)  # without padding, the trace might leave the mask out
+        super().__init__(model, {"input_ids": padded, "attention_mask": mask.long()})
+
+    def forward(self, input_ids: Tensor, attention_mask: Tensor) -> Tensor:
+        return self.model.encode(input_ids, attention_mask, attention_mask)
+
+
+def _write_graph(graph: _Graph, stage: Path, scratch: Path, *, int8: bool) -> None:
     import onnx
     from onnxruntime.quantization import quantize_dynamic
 
-    names, traced = list(example), scratch / "traced.onnx"
-    axes = {name: {0: "batch"} for name in (*names, "logits")}
-    axes["input_ids"][1] = axes["attention_mask"][1] = "length"
+    names, traced, (output, output_axes) = list(graph.example), scratch / "traced.onnx", graph.output
+    axes = {name: {0: "batch"} for name in names}
+    axes |= {"input_ids": _TOKEN_AXES, "attention_mask": _TOKEN_AXES, output: output_axes}
     logger.info("Tracing the model.")
     try:
         # The tracer warns of each Python value that it meets. The comparison is what shows the graph to be right.
         with warnings.catch_warnings(action="ignore"), torch.no_grad():
             torch.onnx.export(
-                _Positional(model, names).eval(),
-                tuple(example.values()),
+                graph.eval(),
+                tuple(graph.example.values()),
                 str(traced),
                 input_names=names,
-                output_names=["logits"],
+                output_names=[output],
                 dynamic_axes=axes,
                 dynamo=False,
             )
@@ -117,33 +130,3 @@ def _write_graph(model: PairClassifier, example: Any, stage: Path, scratch: Path
             logging.root.removeHandler(sink)
     else:
         onnx.save(onnx.load(traced), stage / ONNX_FILE, save_as_external_data=True, location=f"{ONNX_FILE}.data")
-
-
-def _compare(
-    model: PairClassifier, exported: PairClassifier, tokenizer: PairTokenizer, records: Sequence[Record]
-) -> dict[str, float]:
-    results = [
-        torch.stack(
-            [one.probabilities(records[first : first + _ROWS_AT_A_TIME], tokenizer) for one in (model, exported)]
-        )
-        for first in progress(range(0, len(records), _ROWS_AT_A_TIME), "comparing", unit="batches")
-    ]
-    expected, found = torch.cat(results, 1)
-    gaps = (expected - found).abs().amax(1)
-    return {
-        "rows": len(records),
-        "same_label": (expected.argmax(1) == found.argmax(1)).double().mean().item(),
-        "mean_gap": gaps.mean().item(),
-        "largest_gap": gaps.max().item(),
-    }
-
-
-def _refuse_disagreement(agreement: dict[str, float], *, int8: bool, own_rows: bool) -> None:
-    _, same, mean, largest = agreement.values()
-    if (same >= _INT8_AGREEMENT and mean <= _INT8_MEAN_GAP) if int8 else largest <= _LARGEST_GAP:
-        return
-    found = (
-        f"{same:.1%} of labels are the same, and probabilities differ by {mean:.4f} on average, {largest:.4f} at most"
-    )
-    advice = f" Export without --int8{'' if own_rows else ', or compare on your own rows with --validation_file'}."
-    raise InputError(f"the export disagrees with the model, so it is not kept: {found}.{advice if int8 else ''}")

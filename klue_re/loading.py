@@ -12,11 +12,11 @@ from transformers import MODEL_MAPPING, AutoConfig, AutoModel, AutoTokenizer
 from transformers.utils import logging as transformers_logging
 
 from data_scripts import InputError
-from modeling_klue_re import BaseConfig, BaseModel, ClassifierConfig, PairClassifier, PairTokenizer, RelationTokenizer
+from modeling_klue_re import BaseConfig, BaseModel, PairClassifier, PairTokenizer, RelationTokenizer
 from modeling_klue_re.extraction_tagger import WrongTypes
 
 from .model_folder import is_exported
-from .onnx_model import OnnxClassifier
+from .onnx_model import load_export
 
 _SHORTEST, _LONGEST_DEFAULT = 32, 512
 
@@ -36,10 +36,10 @@ def load_pretrained(
             raise ValueError("it is a relation classifier, and this needs a language model")
         if auto_class is AutoModel and not tokenizer.is_fast:
             raise ValueError("its tokenizer is not a fast one, so it cannot tell where each token lies in the text")
-        if isinstance(config, ClassifierConfig) and is_exported(name):
+        if isinstance(config, BaseConfig) and is_exported(name):
             if not allow_export:
                 raise ValueError("it is an ONNX export, and this needs the model that it came from")
-            return OnnxClassifier(config, Path(name)), tokenizer
+            return load_export(config, Path(name)), tokenizer
         no_code = {"trust_remote_code": False, "weights_only": True}
         model, report = auto_class.from_pretrained(
             name, revision=revision, dtype=torch.float32, output_loading_info=True, **no_code
@@ -77,8 +77,8 @@ def load_model(name: str, *, revision: str | None = None, allow_export: bool = F
     return model, tokenizer
 
 
-def load_classifier(name: str, *, allow_export: bool = False) -> tuple[PairClassifier, PairTokenizer]:
-    model, tokenizer = load_model(name, allow_export=allow_export)
+def load_classifier(name: str) -> tuple[PairClassifier, PairTokenizer]:
+    model, tokenizer = load_model(name)
     if not isinstance(model, PairClassifier):
         raise InputError(f"{name!r} extracts from documents, and this needs a model that labels one pair")
     return model, tokenizer

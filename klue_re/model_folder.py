@@ -11,6 +11,7 @@ from modeling_klue_re.ensemble_tokenizer import MEMBERS_FILE
 
 SUMMARY_FILE = "training_run.json"
 ONNX_FILE = "model.onnx"
+HEADS_FILE = "heads.safetensors"  # those layers of an export that are not in its graph
 SETTINGS_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", MEMBERS_FILE)
 _WEIGHTS = ("model.safetensors", "model-?????-of-?????.safetensors", "model.safetensors.index.json")
 
@@ -34,7 +35,7 @@ def is_exported(name: str | Path) -> bool:
 
 def data_files(folder: Path) -> list[Path]:
     """The weights, config and tokenizer."""
-    weights = (ONNX_FILE, f"{ONNX_FILE}.data") if is_exported(folder) else _WEIGHTS
+    weights = (ONNX_FILE, f"{ONNX_FILE}.data", HEADS_FILE) if is_exported(folder) else _WEIGHTS
     return [path for pattern in (*SETTINGS_FILES, *weights) for path in sorted(folder.glob(pattern))]
 
 
@@ -54,7 +55,7 @@ def code_files(folder: Path) -> list[Path]:
 def model_identity(name: str | Path) -> str:
     """A local model counts by its weights, since it may have been trained again in the same folder."""
     files = sorted(Path(name).glob("*.safetensors")) or sorted(Path(name).glob("pytorch_model*.bin"))
-    return " ".join(map(digest, files)) or str(name)
+    return " ".join(map(digest, data_files(Path(name)) if is_exported(name) else files)) or str(name)
 
 
 def digest(path: Path) -> str:

@@ -8,13 +8,14 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from torch import Tensor
+from safetensors.torch import load_file
+from torch import Tensor, nn
 
 from data_scripts import InputError
-from modeling_klue_re import ClassifierConfig, PairClassifier
+from modeling_klue_re import BaseModel, ClassifierConfig, JointConfig, JointModel, PairClassifier
 from modeling_klue_re.pair_classifier import Output
 
-from .model_folder import ONNX_FILE
+from .model_folder import HEADS_FILE, ONNX_FILE
 
 _NO_TELEMETRY = "ORT_DISABLE_TELEMETRY"  # it is read once, on import
 
@@ -35,11 +36,16 @@ def import_onnx_runtime(*others: str) -> Any:
     return onnxruntime
 
 
-class OnnxClassifier(PairClassifier):
-    """Runs on the CPU."""
+def load_export(config: Any, folder: Path) -> BaseModel:
+    """It runs on the CPU."""
+    return (OnnxJointModel if isinstance(config, JointConfig) else OnnxClassifier)(config, folder).eval()
 
-    def __init__(self, config: ClassifierConfig, folder: Path) -> None:
-        super().__init__(config)
+
+class _Session(nn.Module):
+    """Runs the graph. It takes those of the tensors given that it has inputs for."""
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__()
         runtime = import_onnx_runtime()
         options = runtime.SessionOptions()
         options.intra_op_num_threads = torch.get_num_threads()
@@ -48,13 +54,33 @@ class OnnxClassifier(PairClassifier):
         except Exception as error:  # its errors share no base class
             raise ValueError(str(error)) from None
 
+    def forward(self, **inputs: Tensor) -> Tensor:
+        wanted = {one.name: inputs[one.name].long().numpy() for one in self.session.get_inputs()}
+        return torch.from_numpy(*self.session.run(None, wanted))
+
+
+class OnnxClassifier(PairClassifier):
+    def __init__(self, config: ClassifierConfig, folder: Path) -> None:
+        super().__init__(config)
+        self.graph = _Session(folder)
+
     @property
     def device(self) -> torch.device:
         return torch.device("cpu")
 
     def forward(self, input_ids: Tensor, attention_mask: Tensor, **others: Tensor) -> Output:
-        inputs = {"input_ids": input_ids, "attention_mask": attention_mask, **others}
-        (logits,) = self.session.run(
-            None, {one.name: inputs[one.name].long().numpy() for one in self.session.get_inputs()}
-        )
-        return self.output(torch.from_numpy(logits), None, None)
+        return self.output(self.graph(input_ids=input_ids, attention_mask=attention_mask, **others), None, None)
+
+
+class OnnxJointModel(JointModel):
+    """The graph is the encoder. The layers on top of it run in torch."""
+
+    def __init__(self, config: JointConfig, folder: Path) -> None:
+        with torch.device("meta"):
+            super().__init__(config)
+        self.encoder = _Session(folder)
+        self.encoder.config = config.encoder_config
+        self.load_state_dict(load_file(folder / HEADS_FILE), assign=True)
+
+    def encode(self, input_ids: Tensor, attention_mask: Tensor, wanted: Tensor, layers: int = 1) -> Tensor:
+        return self.encoder(input_ids=input_ids, attention_mask=attention_mask)

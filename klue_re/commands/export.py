@@ -1,4 +1,4 @@
-"""Export a model that labels pairs to ONNX. Nothing is left unless its outputs agree with the original's."""
+"""Export a model to ONNX. Nothing is left unless its outputs agree with the original's."""
 
 import json
 from argparse import ArgumentParser
@@ -12,8 +12,10 @@ def main(argv: Sequence[str], prog: str) -> None:
     parser = ArgumentParser(prog, description=__doc__)
     parser.add_argument("model", help="a trained model: a folder, or a name on the Hub")
     parser.add_argument("--output_dir", type=Path, required=True, help="where to save the export")
-    parser.add_argument("--int8", action="store_true", help="quantize the weights: a quarter of the size")
-    parser.add_argument("--validation_file", type=Path, help="rows to compare on (default: the bundled sample's)")
+    parser.add_argument("--int8", action="store_true", help="quantize the weights: about a quarter of the size")
+    parser.add_argument(
+        "--validation_file", type=Path, help="rows or texts to compare on (default: the bundled sample's)"
+    )
     parser.add_argument("--overwrite_output_dir", action="store_true", help="replace an earlier export")
     add_read_options(parser)
     args = parser.parse_args(argv)
