@@ -48,7 +48,7 @@ def assert_as_alone(traffic, client, model, bodies):
 
 def test_requests_of_every_kind_share_batches_and_get_their_own_answers(traffic, client, model):
     bodies = [{"rows": [row]} for row in RECORDS[:26]] + [
-        {"rows": [MARKED, MARKED], "threshold": 1},
+        {"rows": [{"id": "own", "text": MARKED, "note": 1}, MARKED], "threshold": 1},
         {"rows": [{"body": "Ann works at Acme.", **record(), "ticket": 7}], "columns": {"sentence": "body"}},
         {"rows": [record() | {"sentence": ""}, record()], "skip_bad_rows": True},
         {"rows": RECORDS},
@@ -90,11 +90,13 @@ def test_an_int8_export_is_not_swayed_by_other_clients_rows(traffic, run, traine
 def test_a_bad_row_fails_only_its_own_request(traffic, client, model):
     faults = {
         "row 2.*the sentence is empty": [record(), record() | {"sentence": ""}],
-        "row 2: the text has no <subj>": [MARKED, "Ann works at Acme."],
+        "id 1: the text has no <subj>": [MARKED, "Ann works at Acme."],
         "row 1.*never saw the entity type 'CAT'": [MARKED.replace("PER", "CAT")],
         "never saw the entity type 'DOG'": [document(2, "DOG")],  # only the model finds this one
         "over 200 entities": [document(201)],
+        "id 0: the text has no <subj>": ["Ann works at Acme."],
         "expected an object": [5],
+        "in the format docred": [{"vertexSet": [], "sents": []}],
         "half of a UTF-16 character": ["\ud83d"],
     }
     good = [{"rows": [record()]}, {"rows": [document(2)]}]

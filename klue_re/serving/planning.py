@@ -6,16 +6,17 @@ from functools import partial
 from itertools import islice
 from typing import Any
 
-from data_scripts import Data, prediction_row, stream
+from data_scripts import InputError, prediction_row, stream
 from data_scripts.errors import as_input_error
+from data_scripts.formats import format_of
+from data_scripts.formats.source import InMemory
 from data_scripts.rows.pairs import ROLES
-from modeling_klue_re.pair_input import as_record, parse_pair
 from modeling_klue_re.schema import Sentence
 from modeling_klue_re.text_sentences import join_sentences
 
 from ..entity_types import with_types
 from ..model_folder import is_exported
-from ..prediction import Model
+from ..prediction import Model, _marked_pair
 from .batcher import Work
 from .limits import check_size
 
@@ -24,9 +25,12 @@ def plan(
     model: Model, rows: list[Any], max_pairs: int, threshold: float | None, keep_entities: bool | None, **options: Any
 ) -> Work:
     """The rows stay in a list, where no text is taken for a path."""
+    # In other tools' formats a row may hold a corpus, which would escape the limits.
+    if not (format := format_of(InMemory(rows, {}))).is_general:
+        raise InputError(f"the rows are in the format {format.name}: send what klue-re convert makes of them")
     data = model.open(rows, keep_entities, **options)
-    if data.kind == "texts" and not model.finds_entities and len(data.first_row) == 1:
-        data = stream(_marked_pairs(data))
+    if data.kind == "texts" and not model.finds_entities and (isinstance(rows[0], str) or "</subj>" in str(rows[0])):
+        data = stream([_marked_pair(row) for row in data])
     if model.reads_records(data, keep_entities):
         records = list(data.records(labels="ignored", check=None if model.extraction.tagger else model.check))
         return Work(records, _Step(model), partial(_predictions, model, threshold))
@@ -69,14 +73,6 @@ class _Step:
             typed = zip(items, with_types(pairs, "ignored", tagger).records(), strict=True)
             items = [record | {role: pair[role] for role in ROLES} for record, pair in typed]
         return zip(items, self.model.model.probabilities(items, self.model.tokenizer).tolist(), strict=True)
-
-
-def _marked_pairs(texts: Data) -> list[Any]:
-    pairs = []
-    for number, row in enumerate(texts, 1):
-        with as_input_error(f"row {number}"):
-            pairs.append(as_record(parse_pair(row["text"])))
-    return pairs
 
 
 def _predictions(model: Model, threshold: float | None, scored: list[Any]) -> list[Any]:
