@@ -107,3 +107,12 @@ def test_each_arc_has_legs_of_its_own_and_points_at_its_object(page, text, spans
             assert below["x"] < leg < below["x"] + below["width"]
         legs += own
     assert min(abs(one - other) for one, other in combinations(legs, 2)) > 9  # the width of an arrowhead
+
+
+def test_a_drawing_makes_room_for_labels_that_are_longer_than_its_words(page):
+    use_screen(page, 390, "light")
+    page.set_content(Row(document("A b C", [(0, 1), (4, 5)], [(0, 1), (1, 0)], LABELS[1]))._repr_html_())
+    spilled = page.locator(".piece, .arc span, .type").evaluate_all(
+        "all => all.map(x => x.scrollWidth - x.clientWidth)"
+    )
+    assert spilled == [0] * 7
