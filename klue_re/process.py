@@ -1,8 +1,11 @@
 """What concerns the whole process. Only the command line changes that."""
 
+import gc
 import json
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -20,6 +23,16 @@ def use_every_core() -> None:
     launcher = psutil.Process(os.getppid())
     if "OMP_NUM_THREADS" not in launcher.environ() and not any("cpu_threads" in arg for arg in launcher.cmdline()):
         del os.environ["OMP_NUM_THREADS"]
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """For work that keeps nearly all it makes. The collector would walk it again and again, more so the more it is."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
 
 
 def is_first_process() -> bool:

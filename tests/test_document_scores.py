@@ -75,3 +75,11 @@ def test_folders_pair_by_name(run, refusal, tmp_path):
             write_brat(tmp_path / folder / name, TEXT, GOLD if folder == "gold" or name == "a" else "")
     assert json.loads(run("score", tmp_path / "gold", tmp_path / "predicted").out)["recall"] == 0.5
     assert "'a'" in refusal("score", tmp_path / "gold", tmp_path / "few")
+
+
+def test_a_relation_may_join_two_lines_and_a_symmetric_one_from_either(run, tmp_path):
+    entities = "T1\tX 0 2\tab\nT2\tX 3 5\tcd\nT3\tX 6 8\tab\n"
+    gold = write_brat(tmp_path / "gold", "ab\ncd\nab", f"{entities}*\tsame T1 T2\nR1\tr Arg1:T2 Arg2:T1\n")
+    found = write_brat(tmp_path / "found", "ab\ncd\nab", f"{entities}*\tsame T2 T1\nR1\tr Arg1:T2 Arg2:T3\n")
+    by_type = json.loads(run("score", gold, found).out)["relations"]["by_type"]
+    assert {label: one["correct"] for label, one in by_type.items()} == {"same": 1, "r": 0}

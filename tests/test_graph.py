@@ -68,6 +68,7 @@ def test_a_link_that_is_denied_or_weak_joins_nothing(fields):
 )
 def test_an_abbreviation_joins_what_the_text_defines_it_as(text, short, long):
     assert groups(f"{text} Then [{short}|ORG] left.", f"[{short}|ORG]") == [sorted([short, long])]
+    assert groups(f"[{short}|ORG]", text) == [sorted([short, long])]
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,9 @@
 """Exact-match scores for documents, from 0 to 1."""
 
 from collections import Counter
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Collection, Hashable, Iterator, Sequence
+from functools import cache
+from itertools import chain
 from typing import Any, NamedTuple
 
 from .alignment import LinePair, TextLine
@@ -31,7 +33,7 @@ def strict_scores(pairs: Sequence[LinePair], kinds: Sequence[str] = KINDS) -> di
 
     An entity is right if its spans and type are. A relation or an attribute is right only on right entities.
     """
-    counts = tally(*(set(side.values()) for side in facts_of(pairs)))
+    counts = _tally(pairs)
     by_key = {key: figures(*(side[key] for side in counts)) for key in sorted(counts[0] + counts[1])}
 
     def together(kinds: Collection[str]) -> dict[str, Any]:
@@ -54,11 +56,6 @@ def macro_f1(parts: Sequence[dict[str, Any]]) -> float:
     return sum(part["f1"] for part in parts) / max(len(parts), 1)
 
 
-def tally(gold: set[Fact], predicted: set[Fact]) -> list[Counter[tuple[str, str]]]:
-    """The gold, the predicted and the correct facts, each counted by kind and name."""
-    return [Counter(fact[:2] for fact in facts) for facts in (gold, predicted, gold & predicted)]
-
-
 def rates(correct: float, predicted: int, gold: int) -> dict[str, float]:
     return {
         "precision": correct / max(predicted, 1),
@@ -68,25 +65,55 @@ def rates(correct: float, predicted: int, gold: int) -> dict[str, float]:
 
 
 def facts_of(pairs: Sequence[LinePair]) -> list[dict[Where, Fact]]:
-    """The gold facts and the predicted ones. Only the gold says which labels have no direction."""
+    """The gold facts and the predicted ones."""
+    return [dict(chain.from_iterable(side)) for side in _sides(pairs)]
+
+
+def _tally(pairs: Sequence[LinePair]) -> list[Counter[tuple[str, str]]]:
+    """The gold, the predicted and the correct facts, each counted by kind and name."""
+    counts: list[Counter[tuple[str, str]]] = [Counter(), Counter(), Counter()]
+    for gold, predicted in _comparable(pairs):
+        for count, facts in zip(counts, (gold, predicted, gold & predicted), strict=True):
+            count.update(fact[:2] for fact in facts)
+    return counts
+
+
+def _comparable(pairs: Sequence[LinePair]) -> Iterator[list[set[Fact]]]:
+    """The facts of both sides, a line at a time: keeping all would make each cost more as the text grows."""
+    undirected: list[set[Fact]] = [set(), set()]  # they come last, since either end's line may hold one
+    for sides in zip(*_sides(pairs), strict=True):
+        for waiting, side in zip(undirected, sides, strict=True):
+            waiting.update(fact for _, fact in side if isinstance(fact.place, frozenset))
+        yield [{fact for _, fact in side if not isinstance(fact.place, frozenset)} for side in sides]
+    yield undirected
+
+
+def _sides(pairs: Sequence[LinePair]) -> list[Iterator[list[tuple[Where, Fact]]]]:
+    """Only the gold says which labels have no direction."""
     symmetric = {one["label"] for gold, _ in pairs for one in gold.relations if one.get("symmetric")}
     return [_facts([pair[side] for pair in pairs], symmetric) for side in (0, 1)]
 
 
-def _facts(lines: Sequence[TextLine], symmetric: Collection[str]) -> dict[Where, Fact]:
-    facts: dict[Where, Fact] = {}
-    entities = {}
+def _facts(lines: Sequence[TextLine], symmetric: Collection[str]) -> Iterator[list[tuple[Where, Fact]]]:
+    """Those of each line."""
+
+    @cache
+    def homes() -> dict[tuple[int, int], int]:
+        return {(id(line.document), index): number for number, line in enumerate(lines) for index in line.entities}
+
+    def entity(number: int, index: int) -> Fact:
+        one = lines[number].entities[index]
+        return Fact("entities", one["type"], (number, lines[number].relative(one["spans"])))
+
     for number, line in enumerate(lines):
-        for index, entity in line.entities.items():
-            fact = Fact("entities", entity["type"], (number, line.relative(entity["spans"])))
-            facts[Where(number, "entities", index)] = entities[id(line.document), index] = fact
-            facts |= {
-                Where(number, "attributes", index, name): Fact("attributes", name, fact)
-                for name in entity["attributes"]
-            }
-    for number, line in enumerate(lines):
+        own, facts = {index: entity(number, index) for index in line.entities}, []
+        for index, fact in own.items():
+            facts.append((Where(number, "entities", index), fact))
+            for name in line.entities[index]["attributes"]:
+                facts.append((Where(number, "attributes", index, name), Fact("attributes", name, fact)))
         for index, relation in enumerate(line.relations):
-            ends = tuple(entities[id(line.document), end] for end in (relation["subject"], relation["object"]))
+            at = relation["object"]
+            ends = own[relation["subject"]], own.get(at) or entity(homes()[id(line.document), at], at)
             place = frozenset(ends) if relation["label"] in symmetric else ends
-            facts[Where(number, "relations", index)] = Fact("relations", relation["label"], place)
-    return facts
+            facts.append((Where(number, "relations", index), Fact("relations", relation["label"], place)))
+        yield facts

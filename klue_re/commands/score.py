@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 from data_scripts import score
 
+from ..process import collector_paused
 from .options import add_gold_and_predicted, read_keywords
 
 
@@ -16,4 +17,5 @@ def main(argv: Sequence[str], prog: str) -> None:
     parser = ArgumentParser(prog, description=__doc__)
     add_gold_and_predicted(parser)
     args = parser.parse_args(argv)
-    print(json.dumps(score(args.gold, args.predicted, args.scenario, **read_keywords(args))))
+    with collector_paused():
+        print(json.dumps(score(args.gold, args.predicted, args.scenario, **read_keywords(args))))

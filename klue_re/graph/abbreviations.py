@@ -30,17 +30,17 @@ class Definition(NamedTuple):
     entity: int | None
 
 
-def abbreviated(text: str, entities: Sequence[Row]) -> Iterator[tuple[int, Definition]]:
+def abbreviated(entities: Sequence[Row], given: Sequence[Definition]) -> Iterator[tuple[int, Definition]]:
     """The index of each entity that is one, with the last definition before it, or else the first."""
     defined: dict[str, list[Definition]] = {}
-    for one in _definitions(text, entities):
+    for one in given:
         defined.setdefault(one.short, []).append(one)
     for number, entity in enumerate(entities if defined else ()):
         if own := defined.get(spelling(entity["text"])):
             yield number, own[max(bisect(own, cover(entity)[1], key=attrgetter("at")) - 1, 0)]
 
 
-def _definitions(text: str, entities: Sequence[Row]) -> Iterator[Definition]:
+def definitions(text: str, entities: Sequence[Row]) -> Iterator[Definition]:
     """Those of the forms "long form (LF)" and "LF (long form)", in their order."""
     if "(" not in text and "（" not in text:
         return

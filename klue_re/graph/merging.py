@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from data_scripts.schema import Row
 
-from .abbreviations import abbreviated
+from .abbreviations import Definition, abbreviated, definitions
 from .names import folded, spelling
 from .schema import Node
 
@@ -71,18 +71,15 @@ class Merger:
                 keys[at] = Key(_CONCEPT_RANK, concept)
             elif named[at].rank == _PRONOUN_RANK:
                 keys[at] = named[at]._replace(place=f"{place} {entity['spans']}")
-        links = list(links)
-        for at, definition in abbreviated(document["text"], entities):
-            if keys[at].rank == _ALIAS_RANK and keys[at].name != folded(spellings[at]):
-                continue  # the user says that it means something else
-            if definition.entity is not None:
-                links.append((at, definition.entity))
-            else:
-                keys[at] = max(keys[at], self._key(definition.long, entities[at]["type"]))
-        _follow_links(keys, links)
+        defined = list(definitions(document["text"], entities))
+        _follow_links(keys, [*links, *self._expand(keys, entities, defined)])
+        for one in defined:  # a definition holds elsewhere, even if no entity here is the abbreviation
+            if one.entity is not None and (short := self._key(one.short, entities[one.entity]["type"])).type:
+                named.append(short)
+                keys.append(keys[one.entity])
 
         numbers = []
-        for key, words, entity in zip(self._tied(named, keys, document["id"]), spellings, entities, strict=True):
+        for entity, words, key in zip(entities, spellings, self._tied(named, keys, document["id"]), strict=False):
             if not key.place and _is_person(key.type) and (" " not in key.name or key.rank == _TITLED_RANK):
                 key = key._replace(place=place)
             numbers.append(number := self._numbers.setdefault(key, len(self._numbers)))
@@ -106,6 +103,16 @@ class Merger:
             return Key(_ALIAS_RANK, folded(self._aliases[name]))
         is_titled = _is_person(entity_type) and _TITLED.fullmatch(name)
         return Key(_PRONOUN_RANK if words in _PRONOUN else _TITLED_RANK if is_titled else len(name), name, entity_type)
+
+    def _expand(self, keys: list[Key], entities: Sequence[Row], defined: list[Definition]) -> Iterator[tuple[int, int]]:
+        """Links each abbreviation to the mention of its long form. Where there is none, it takes that form's key."""
+        for at, one in abbreviated(entities, defined):
+            if keys[at].rank == _ALIAS_RANK and keys[at].name != folded(one.short):
+                continue  # the user says that it means something else
+            if one.entity is None:
+                keys[at] = max(keys[at], self._key(one.long, entities[at]["type"]))
+            else:
+                yield at, one.entity
 
     def _tied(self, named: Sequence[Key], keys: Sequence[Key], document_id: str) -> list[Key]:
         """The keys once a document's ties hold for all its mentions. Those that may hold elsewhere are kept."""
