@@ -112,6 +112,11 @@ class Output:
             return table_rows(rows, kind, self.options.label_order) if self.format.is_table else rows
         if kind in ("records", "documents") or "subject_entity" in data.first_row:
             if "records" in holds:
+                if kind == "documents":
+                    logger.warning(
+                        f"{self.format.name} holds pairs of entities with their sentence. Left out are all other text "
+                        "and entities, and any scores, attributes and gaps in entities."
+                    )
                 return data.records()
             given = {"given_entities": True} if kind == "predictions" else {}
             return (as_document(record, data.options.negative_label) | given for record in data.records())

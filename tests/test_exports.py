@@ -2,10 +2,12 @@
 
 import gzip
 import json
+import re
 import shutil
 import sys
 import zipfile
 from pathlib import Path
+from unicodedata import normalize
 
 import cassis
 import pytest
@@ -38,6 +40,16 @@ def test_a_file_is_known_by_its_content_however_it_was_saved(tmp_path, name):
     assert stream(path).format.name == path.name
     assert next(facts(read(path))) == ("Ann Lee", "works_at", "Acme")
     assert read(path) == read(EXPORTS / name)
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_decomposed_letters_and_numbers_with_a_point_change_no_entity(tmp_path, name):
+    content = (EXPORTS / name).read_text("utf-8").replace("ü", "u\u0308")
+    if "json" in name:
+        content = re.sub(r"(?<=[ :\[])(\d+)(?=[,}\]])", r"\1.0", content)
+    (tmp_path / name).write_text(content, "utf-8")
+    words = (re.findall(r"'(?:text|word)': '(.*?)'", str(read(folder / name))) for folder in (tmp_path, EXPORTS))
+    assert [normalize("NFC", word) for word in next(words)] == next(words)
 
 
 @pytest.mark.parametrize("name", ["doccano.jsonl", "prodigy.jsonl", "dygie.jsonl"])
@@ -73,7 +85,10 @@ def test_a_benchmark_is_written_back_as_it_was(run, name):
         ("bioc.xml", "</passage>", "", "mismatched tag: line 13"),
         ("bioc.json", '"refid": "T2"', '"refid": "T9"', "row 1: id 12: a relation points to 'T9'"),
         ("inception.tsv", "2-2[1_0]", "2-4", "a relation points to .*2-4"),
-        ("inception.tsv", "46-47", "46-99", "line 22, .* does not fit its sentence"),
+        ("inception.tsv", "32-36", "33-37", "'Acme', but its offsets 19 to 23 hold 'cme '"),
+        ("inception.tsv", "\tNN\t_", "", "line 8, .* is no row of a token with the header's columns"),
+        ("doccano.jsonl", '"Nothing to mark here."', "null", "row 1: id 11: the text is None"),
+        ("tacred.json", '"obj_end": 4', '"obj_end": "n/a"', "row 1: id e7: an offset is 'n/a', not a whole number"),
     ],
 )
 def test_a_bad_file_names_the_item_and_the_cause(tmp_path, name, old, new, message):

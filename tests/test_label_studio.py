@@ -1,6 +1,12 @@
-"""Label Studio's exports, and what we give it to import."""
+"""Label Studio's exports, and what we give it to import.
+
+`exports/label-studio.json` was exported by Label Studio 1.23.2, and is model-labelled. Its first task is a prediction of
+ours, to which an entity and a negated relation that points left were added in the browser. The second was accepted as
+it was imported, and the third as `klue-re serve` suggested it.
+"""
 
 import json
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
@@ -9,6 +15,7 @@ from data_scripts import InputError, read, stream, write
 from data_scripts.formats.label_studio import to_result
 from data_scripts.formats.label_studio_config import labelling_config
 
+EXPORT = Path(__file__).with_name("exports") / "label-studio.json"
 TEXT = "😀 Ann joined Acme\nInc today."
 
 
@@ -108,3 +115,34 @@ def test_the_config_has_every_name_that_a_result_uses(tmp_path):
     for item in to_result(document):
         values = item.get("value", item)
         assert {*values.get("labels", []), *values.get("choices", [])} <= tags[item.get("from_name")]
+
+
+def test_two_arrows_on_one_pair_start_from_different_ends():
+    [document] = read([task(*REGIONS, arrow("right", "at", "(negated)"), arrow("right", "founded"))])
+    drawn = [(one["from_id"], one["direction"]) for one in to_result(document) if one["type"] == "relation"]
+    assert drawn == [("e0", "right"), ("e1", "left")]
+
+
+def test_a_real_export():
+    corrected, accepted, suggested = read(EXPORT)
+    assert triples(corrected) == [
+        ("Glassport Marine", "org:founded_by", "Nadia Ferris"),
+        ("Theo Lambert", "per:employee_of", "Glassport Marine"),
+    ]
+    assert [one.get("assertion") for one in corrected["relations"]] == [None, "negated"]
+    assert corrected["entities"][3] == {"text": "Theo Lambert", "type": "PER", "spans": [[45, 57]], "attributes": []}
+    assert accepted["entities"][0] == {
+        "text": "Mara Quinn",
+        "type": "PER",
+        "spans": [[8, 18]],
+        "attributes": ["Quoted"],
+    }
+    assert (accepted["id"], accepted["entities"][3]["concept"]) == ("b", "Q585")
+    assert triples(suggested) == [("Kestrel Foods", "org:founded_by", "Ivo Petrov")]
+
+
+def test_a_model_trains_on_a_real_export_and_writes_the_next_tasks(run, backbone, tmp_path):
+    data = ["--train_file", EXPORT, "--validation_file", EXPORT, "--model_name_or_path", backbone("bert")]
+    run("train", *data, "--architecture", "joint", "--max_steps", "1", "--output_dir", tmp_path)
+    tasks = json.loads(run("predict", tmp_path, EXPORT, "--format", "label-studio").out)
+    assert [entity["text"] for entity in read(tasks)[2]["entities"]] == ["Ivo Petrov", "Kestrel Foods"]

@@ -12,7 +12,7 @@ from ..schema import Row, travelling_columns, with_columns
 from . import Format, Items, Source, numbered
 from .items import as_number, cover, details, ends, entity_at, without
 from .losses import Part
-from .offsets import Claim, from_utf16, placed, to_utf16
+from .offsets import Claim, from_utf16, offset, placed, to_utf16
 
 _LISTS = ("entities", "label", "labels")
 _SPAN = ("start_offset", "end_offset", "label")
@@ -49,7 +49,7 @@ def _list_name(row: Row) -> str:
 def _document(row: Row) -> Row:
     text, name = row["text"], _list_name(row)
     spans = [one if isinstance(one, dict) else dict(zip(_SPAN, one, strict=True)) for one in row[name]]
-    claims = [(one["start_offset"], one["end_offset"], one.get("text")) for one in spans]
+    claims = [(offset(one["start_offset"]), offset(one["end_offset"]), one.get("text")) for one in spans]
     entities = [
         without(one, *_SPAN, "id", "text") | entity_at(text, start, end, one["label"])
         for one, (start, end) in zip(spans, placed(text, claims, _countings(text, claims)), strict=True)
@@ -68,13 +68,13 @@ def _document(row: Row) -> Row:
     return others | {"entities": entities, "relations": relations}
 
 
-def _countings(text: str, claims: Sequence[Claim]) -> list[Sequence[int]]:
+def _countings(text: Any, claims: Sequence[Claim]) -> list[Sequence[int]]:
     """Its editor counts UTF-16 units or, if so set, whole letters. Scripts count characters.
 
     An export has no entity's words to settle which, so the way that puts most offsets on the edge of a word is first.
     """
-    if text.isascii() and "\r" not in text:
-        return [range(len(text) + 1)]
+    if not isinstance(text, str) or (text.isascii() and "\r" not in text):
+        return []
     letters = [*(letter.start() for letter in regex.finditer(r"\X", text)), len(text)]
     starts, stops = ({word.span()[side] for word in regex.finditer(r"\w+|(?=\S)\X", text)} for side in (0, 1))
 

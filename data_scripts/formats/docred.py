@@ -12,6 +12,7 @@ from . import Items, Source, numbered
 from .concepts import Concepts, local_concept
 from .items import covers, details, ends, entity_at, without
 from .losses import Part
+from .offsets import offset
 from .tokens import Tokenized, Tokens, joined_sentences, sentence_starts
 
 
@@ -41,11 +42,11 @@ def _document(row: Row, position: int) -> Row:
     first_mentions: dict[int, int] = {}
     for number, vertex in enumerate(row["vertexSet"]):
         for mention in vertex:
-            if (sentence := mention["sent_id"]) not in range(len(row["sents"])):
-                raise InputError(f"a mention is in sentence {quote(sentence)}, and there are {len(row['sents'])}")
-            if not all(0 <= at <= len(row["sents"][sentence]) for at in mention["pos"]):
+            if (sentence := offset(mention["sent_id"])) not in range(len(row["sents"])):
+                raise InputError(f"a mention is in sentence {sentence}, and there are {len(row['sents'])}")
+            if not all(0 <= offset(at) <= len(row["sents"][sentence]) for at in mention["pos"]):
                 raise InputError(f"a mention at {quote(mention['pos'])} leaves sentence {sentence}")
-            start, end = tokens.span(*(firsts[sentence] + at for at in mention["pos"]))
+            start, end = tokens.span(*(firsts[sentence] + offset(at) for at in mention["pos"]))
             entity = without(mention, "sent_id", "pos") | entity_at(tokens.text, start, end, mention["type"])
             entity["concept"] = mention.get("concept") or local_concept(document["id"], number)
             first_mentions.setdefault(number, len(document["entities"]))
@@ -54,7 +55,7 @@ def _document(row: Row, position: int) -> Row:
             )
     concepts = Concepts(document)
     for fact in row.get("labels") or []:
-        pair = concepts.nearest(*concepts.of(ends(first_mentions, fact["h"], fact["t"])))
+        pair = concepts.nearest(*concepts.of(ends(first_mentions, offset(fact["h"]), offset(fact["t"]))))
         relation = without(fact, "h", "t", "r") | pair | {"label": fact["r"]}
         document["relations"].append(relation if fact.get("evidence") else without(relation, "evidence"))
     return with_columns(document, without(row, "title", "sents", "vertexSet", "labels"))

@@ -59,7 +59,7 @@ def _document(row: Row) -> Row:
     numbers: dict[tuple[int, int], int] = {}
 
     def add(first: int, last: int, entity_type: str | None = None) -> int:
-        entities.append(entity_at(tokens.text, *tokens.span(first, last + 1), entity_type))
+        entities.append(entity_at(tokens.text, *tokens.span(first, last, inclusive=True), entity_type))
         return numbers.setdefault((first, last), len(entities) - 1)
 
     def entity(first: int, last: int) -> int:

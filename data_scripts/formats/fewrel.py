@@ -39,7 +39,9 @@ def _record(label: str, row: Row, notes: Counter[str]) -> Row:
     record: Row = {"sentence": tokens.text, "label": label}
     for key, role in _ROLES.items():
         name, concept, (first, *others), *own = row[key]
-        entity = record[role] = mention_at(tokens.text, *tokens.span(first[0], first[-1] + 1)) | {"concept": concept}
+        entity = record[role] = mention_at(tokens.text, *tokens.span(first[0], first[-1], inclusive=True)) | {
+            "concept": concept
+        }
         entity |= ({} if name == entity["word"].lower() else {"name": name}) | dict(*own)
         if others:
             notes["entities with several mentions, read as the first"] += 1

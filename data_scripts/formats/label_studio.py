@@ -50,18 +50,27 @@ def to_result(document: Row, from_name: str = "label", to_name: str = "text") ->
             )
         if concept := entity.get("concept"):
             result.append(region | {"from_name": "concept", "type": "textarea", "value": value | {"text": [concept]}})
-    arrows = defaultdict(list)
-    for one in document.get("relations", []):
-        arrows[one["subject"], one["object"], bool(one.get("symmetric")), one.get("assertion")].append(one)
-    for (subject, object_, symmetric, assertion), relations in arrows.items():
+    return [*result, *_arrows(document.get("relations", []))]
+
+
+def _arrows(relations: Sequence[Row]) -> Iterator[Row]:
+    """The editor drops a second arrow from one region to another, so that one is drawn from the far end."""
+    groups = defaultdict(list)
+    for one in relations:
+        groups[one["subject"], one["object"], bool(one.get("symmetric")), one.get("assertion")].append(one)
+    taken = {(subject, object_) for subject, object_, symmetric, _ in groups if symmetric}
+    for (first, second, symmetric, assertion), group in groups.items():
+        direction = "bi" if symmetric else "right"
+        if not symmetric and (first, second) in taken:
+            first, second, direction = second, first, "left"
+        taken.add((first, second))
         marks = [label for label, meaning in ASSERTION_LABELS.items() if meaning == assertion]
-        arrow: Row = {"type": "relation", "from_id": f"e{subject}", "to_id": f"e{object_}"}
-        arrow |= {"direction": "bi" if symmetric else "right", "labels": [one["label"] for one in relations] + marks}
+        arrow: Row = {"type": "relation", "from_id": f"e{first}", "to_id": f"e{second}", "direction": direction}
+        arrow["labels"] = [one["label"] for one in group] + marks
         # Label Studio ignores these two.
         arrow |= {"affirmed": True} if assertion == "affirmed" else {}
-        scores = {one["label"]: one["score"] for one in relations if "score" in one}
-        result.append(arrow | {"scores": scores} if scores else arrow)
-    return result
+        scores = {one["label"]: one["score"] for one in group if "score" in one}
+        yield arrow | {"scores": scores} if scores else arrow
 
 
 def _task(document: Row) -> Row:

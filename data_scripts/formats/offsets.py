@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import accumulate
 
 from ..errors import InputError, quote
-from ..rows.cells import COMBINING, clean
+from ..rows.cells import COMBINING, as_integer, clean
 
 type Claim = tuple[int, int, str | None]
 """A start, an exclusive end, and the words between them if the file has those."""
@@ -16,6 +16,7 @@ _WIDTHS: tuple[Callable[[str], int], ...] = (
     lambda letter: len(letter.replace("\r\n", "\n")),
     lambda letter: 2 if letter == "\n" else len(letter),
     lambda letter: len(clean(letter)),
+    lambda letter: sum(map(_units, clean(letter))),
 )
 
 
@@ -38,9 +39,18 @@ def to_utf16(text: str) -> list[int]:
     return [0, *accumulate(map(_units, text))]
 
 
+def offset(value: object) -> int:
+    """Also from 12.0 or "12", as a trip through a table leaves it."""
+    if (number := as_integer(value)) is None:
+        raise InputError(f"an offset is {quote(value)}, not a whole number")
+    return number
+
+
 def placed(text: str, claims: Sequence[Claim], ways: Iterable[Sequence[int]] | None = None) -> list[list[int]]:
     """Each claim's span, in the first way of counting that fits them all. Otherwise, the best way's first fault."""
-    attempts = []
+    if not isinstance(text, str):
+        raise InputError(f"the text is {quote(text)}")
+    claims, attempts = [(offset(start), offset(end), words) for start, end, words in claims], []
     for indices in ways or countings(text):
         if not (faults := [fault for claim in claims if (fault := _fault(text, indices, *claim))]):
             return [[indices[start], indices[end]] for start, end, _ in claims]
@@ -49,8 +59,8 @@ def placed(text: str, claims: Sequence[Claim], ways: Iterable[Sequence[int]] | N
 
 
 def _fault(text: str, indices: Sequence[int], start: int, end: int, words: str | None) -> str | None:
-    if not (type(start) is type(end) is int and 0 <= start < end < len(indices)):
-        return f"the offsets {quote(start)} to {quote(end)} are no span of a text of {len(text):,} characters"
+    if not 0 <= start < end < len(indices):
+        return f"the offsets {start} to {end} are no span of a text of {len(text):,} characters"
     found = text[indices[start] : indices[end]]
     if words is not None and _spelling(found) != _spelling(words):
         return f"an entity is {quote(words)}, but its offsets {start} to {end} hold {quote(found)}"
@@ -58,7 +68,7 @@ def _fault(text: str, indices: Sequence[int], start: int, end: int, words: str |
 
 
 def _spelling(words: str) -> list[str]:
-    return clean(words).replace(r"\n", " ").split()  # Label Studio writes a line break as two characters
+    return clean(words).replace(r"\n", " ").split()  # some Label Studio exports escape a line break
 
 
 def _units(letter: str) -> int:

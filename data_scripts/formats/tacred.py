@@ -33,7 +33,7 @@ def _record(row: Row) -> Row:
     row = dict(row)
     tokens = Tokens.joined(row.pop("tokens" if "tokens" in row else "token"))
     for key, role in _ROLES.items():
-        span = tokens.span(row.pop(f"{key}_start"), row.pop(f"{key}_end") + 1)
+        span = tokens.span(row.pop(f"{key}_start"), row.pop(f"{key}_end"), inclusive=True)
         row[role] = mention_at(tokens.text, *span) | {
             name: row.pop(f"{key}_{name}", None) for name in ("type", "concept")
         }

@@ -14,12 +14,13 @@ from ..schema import Row
 from . import Format
 from .items import covers
 from .losses import Part
+from .offsets import offset
 
 _WORD = re.compile(r"[^ \t\r\n]+")  # corpora have tokens of other space
 
 
 class Tokens:
-    """A text with the place of each word. All ends are exclusive."""
+    """A text with the place of each word. Ends are exclusive."""
 
     def __init__(self, text: str, spans: Sequence[Span]) -> None:
         self.text, self.spans, self.starts = text, spans, [start for start, _ in spans]
@@ -39,9 +40,11 @@ class Tokens:
             spans += pairwise([start, *edges[bisect(edges, start) : bisect_left(edges, end)], end])
         return cls(text, spans)
 
-    def span(self, first: int, after: int) -> Span:
-        if not (type(first) is type(after) is int and 0 <= first < after <= len(self.spans)):
-            raise InputError(f"an entity at token {quote(first)} is no span of the {len(self.spans):,} tokens")
+    def span(self, start: object, end: object, *, inclusive: bool = False) -> Span:
+        """The characters of the tokens that a file names."""
+        first, after = offset(start), offset(end) + inclusive
+        if not 0 <= first < after <= len(self.spans):
+            raise InputError(f"an entity at token {first} is no span of the {len(self.spans):,} tokens")
         return self.spans[first][0], self.spans[after - 1][1]
 
     def numbers(self, span: Span) -> Span:

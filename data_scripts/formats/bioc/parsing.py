@@ -9,7 +9,7 @@ from ...schema import Row, with_columns
 from ..brat.roles import Roles
 from ..concepts import NO_MENTION, Concepts, split_concepts
 from ..items import ends, entity_at, with_score, without
-from ..offsets import placed
+from ..offsets import offset, placed
 
 _IDS = ("identifier", "Identifier", "MESH", "concept_id")
 
@@ -18,7 +18,7 @@ def parse_document(given: Row, notes: Counter[str]) -> Row:
     """Its passages are joined by line breaks."""
     passages = given["passages"]
     sentences = [sentence for passage in passages for sentence in passage.get("sentences") or []]
-    pieces = sorted((one for one in (*passages, *sentences) if one.get("text")), key=lambda one: int(one["offset"]))
+    pieces = sorted((one for one in (*passages, *sentences) if one.get("text")), key=lambda one: offset(one["offset"]))
     annotations, relations = (
         [item for holder in (*passages, *sentences, given) for item in holder.get(name) or []]
         for name in ("annotations", "relations")
@@ -49,16 +49,16 @@ def parse_document(given: Row, notes: Counter[str]) -> Row:
 def _spans(annotations: Sequence[Row], pieces: Sequence[Row]) -> list[list[list[int]]]:
     """Of each annotation, in the joined text. The file's offsets leave any room between passages."""
     pieces = pieces or [{"offset": 0, "text": ""}]
-    offsets = [int(piece["offset"]) for piece in pieces]
+    offsets = [offset(piece["offset"]) for piece in pieces]
     claims: list[list[tuple[int, tuple[int, int, str | None]]]] = [[] for _ in pieces]
     for number, annotation in enumerate(annotations):
         for location in (locations := annotation.get("locations") or []):
-            at = max(bisect(offsets, int(location["offset"])) - 1, 0)
+            at = max(bisect(offsets, offset(location["offset"])) - 1, 0)
             start, words = (
-                int(location["offset"]) - offsets[at],
+                offset(location["offset"]) - offsets[at],
                 annotation.get("text") if len(locations) == 1 else None,
             )
-            claims[at].append((number, (start, start + int(location["length"]), words)))
+            claims[at].append((number, (start, start + offset(location["length"]), words)))
     spans: list[list[list[int]]] = [[] for _ in annotations]
     shifts = accumulate((len(piece["text"]) + 1 for piece in pieces), initial=0)
     for piece, own, shift in zip(pieces, claims, shifts, strict=False):

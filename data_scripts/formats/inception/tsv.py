@@ -1,4 +1,4 @@
-"""WebAnno TSV 3: a row for each token, and a column for each feature of each layer. Offsets count UTF-16 units."""
+"""WebAnno TSV 3: a row for each token, and a column for each feature of each layer."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 from ...errors import InputError, quote
 from ...schema import Row
-from ..offsets import from_utf16, to_utf16
-from ..source import MAX_ROW_LENGTH
+from ..offsets import placed
 from .layers import Layers, is_wanted
 
-_TOKEN = re.compile(r"(\d+-[\d.]+)\t(\d+)-(\d+)\t[^\t]*\t?(.*)")
+_LONGEST_GAP = 10_000
+_HEADER = re.compile(r"(?m)^#T_(SP|CH|RL)=([^|\s]+)\|?(\S*)")
+_TOKEN = re.compile(r"(\d+-[\d.]+)\t(\d+)-(\d+)\t([^\t]*)\t?(.*)")
 _STACKED = re.compile(r"(?:\\.|[^|])+")
 # An annotation that shares a token, or has several, is followed by its number.
 _VALUE = re.compile(r"((?:\\.|[^\[])*)(?:\[(\d+)(?:_(\d+))?\])?")
@@ -24,29 +25,37 @@ class _Layer(NamedTuple):
 
 
 def parse_tsv(content: str) -> Layers:
-    declared, sentence, text, width = list[_Layer](), list[str](), "", 0
-    found = Layers("")
-    for number, line in enumerate(re.split(r"\r\n?|\n", content), 1):
-        if header := re.fullmatch(r"#T_(SP|CH|RL)=([^|]+)\|?(.*)", line.rstrip()):
-            declared.append(_Layer(header[1], header[2], header[3].split("|")))
-        elif line.startswith("#Text="):
-            sentence.append(_unescaped(line.removeprefix("#Text=")))
-        elif token := _TOKEN.fullmatch(line.rstrip()):
-            start, end, cells = int(token[2]), int(token[3]), token[4].split("\t")
-            if sentence and width <= start < MAX_ROW_LENGTH:  # what stood between sentences is not saved
-                piece = "\n"[: start - width].ljust(start - width) + "\n".join(sentence)
-                text, width, sentence = text + piece, width + to_utf16(piece)[-1], []
-            if sentence or not start <= end <= width or len(cells) < sum(len(layer.features) for layer in declared):
-                raise InputError(f"line {number}, {quote(line)}, does not fit its sentence or the header's columns")
+    content = re.sub(r"\r\n?", "\n", content)
+    declared = [_Layer(kind, name, features.split("|")) for kind, name, features in _HEADER.findall(content)]
+    found, previous_end = Layers(""), 0
+    for sentence, tokens in _sentences(content, sum(len(layer.features) for layer in declared)):
+        first = int(tokens[0][2])
+        gap = min(max(first - previous_end, 0), _LONGEST_GAP)  # what stood between sentences is not saved
+        shift, previous_end = len(found.text) + gap, max(int(token[3]) for token in tokens)
+        found.text += "\n"[:gap].ljust(gap) + sentence
+        claims = [(int(token[2]) - first, int(token[3]) - first, _unescaped(token[4])) for token in tokens]
+        for token, (start, end) in zip(tokens, placed(sentence, claims), strict=True):
+            cells = iter(token[5].split("\t"))
             for layer in declared:
-                own, cells = cells[: len(layer.features)], cells[len(layer.features) :]
+                own = [next(cells) for _ in layer.features]
                 if layer.kind != "CH" and is_wanted(layer.name):
-                    _add(found, layer, token[1], start, end, own)
+                    _add(found, layer, token[1], shift + start, shift + end, own)
+    return found
+
+
+def _sentences(content: str, columns: int) -> Iterator[tuple[str, list[re.Match[str]]]]:
+    """Each one's text, and the rows of its tokens. A row without width marks no words."""
+    lines, tokens = list[str](), list[re.Match[str]]()
+    for number, line in enumerate([*content.split("\n"), "#Text="], 1):
+        if line.startswith("#Text="):
+            if tokens:
+                yield "\n".join(lines).rstrip(), tokens
+                lines, tokens = [], []
+            lines.append(_unescaped(line.removeprefix("#Text=")))
+        elif (token := _TOKEN.fullmatch(line.rstrip())) and token[5].count("\t") + 1 >= columns:
+            tokens += [token] if token[2] != token[3] else []
         elif line.strip() and not line.startswith("#"):
-            raise InputError(f"line {number}, {quote(line)}, is no row of WebAnno TSV 3")
-    indices = from_utf16(text)
-    spans = {key: (indices[one[0]], indices[one[1]], *one[2:]) for key, one in found.spans.items()}
-    return Layers(text, spans, found.arcs)
+            raise InputError(f"line {number}, {quote(line)}, is no row of a token with the header's columns")
 
 
 def _add(found: Layers, layer: _Layer, token: str, start: int, end: int, cells: Sequence[str]) -> None:
