@@ -1,8 +1,8 @@
 """Label Studio's exports, and what we give it to import.
 
-`exports/label-studio.json` was exported by Label Studio 1.23.2, and is model-labelled. Its first task is a prediction of
-ours, to which an entity and a negated relation that points left were added in the browser. The second was accepted as
-it was imported, and the third as `klue-re serve` suggested it.
+`exports/label-studio.json` was exported by Label Studio 1.23.2, and is model-labelled. Its first task is a prediction
+of ours, to which an entity and a negated relation that points left were added in the browser. The second was accepted
+as it was imported, and the third as `klue-re serve` suggested it.
 """
 
 import json
