@@ -15,7 +15,7 @@ from typing import Any
 
 import psutil
 
-from .job import Job
+from .job import SMALL_BACKBONE, Job
 from .prediction import predict_file
 from .race import print_table
 
@@ -63,12 +63,13 @@ def run(job: Job) -> None:
         rows = job.records()
     job.write("warm_up.jsonl", warm_up := rows[-CLIENTS:])
     job.write("input.jsonl", rows := rows[: job.rows])
+    model = str(job.untrained_model()) if job.model == SMALL_BACKBONE else job.model
     waits: list[float] = []
-    with _server(job.model) as (server, port):
+    with _server(model) as (server, port):
         _ask(port, warm_up, [])
-        predict_file(job, job.model, "warm_up.jsonl")
+        predict_file(job, model, "warm_up.jsonl")
         contenders = {
-            "predict": (psutil.Process(), partial(predict_file, job, job.model, "input.jsonl")),
+            "predict": (psutil.Process(), partial(predict_file, job, model, "input.jsonl")),
             f"serve, {CLIENTS} clients": (server, partial(_ask, port, rows, waits)),
         }
         laps: dict[str, list[tuple[float, float]]] = {name: [] for name in contenders}

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from documents import write_corpus
 from serving import JSON, Client, Traffic, nearly, serving, wait_until
 from test_ner import TEXT, ner_model  # noqa: F401
 from tiny import UNSEEN, VALIDATION, record
@@ -78,10 +79,13 @@ def test_a_ner_model_finds_entities_and_fills_in_types(traffic, trained, ner_mod
         assert client.predict([untyped])[0]["subject_entity"]["type"] == "PER"
 
 
-def test_an_int8_export_is_not_swayed_by_other_clients_rows(traffic, run, trained, tmp_path):
+@pytest.mark.parametrize("kind", ["pairs", "joint"])
+def test_an_int8_export_is_not_swayed_by_other_clients_rows(traffic, run, trained, extractor, tmp_path, kind):
     pytest.importorskip("onnxruntime")
-    run("export", trained, "--output_dir", tmp_path / "onnx", "--int8", "--validation_file", VALIDATION)
-    model, rows = klue_re.load(tmp_path / "onnx"), RECORDS[:8]
+    source, rows = (trained, RECORDS[:8]) if kind == "pairs" else (extractor(kind), SPANISH[0].split(". "))
+    data = VALIDATION if kind == "pairs" else write_corpus(tmp_path / "validation", 5)
+    run("export", source, "--output_dir", tmp_path / "onnx", "--int8", "--validation_file", data)
+    model = klue_re.load(tmp_path / "onnx")
     with serving(model) as client:
         answers = traffic.together(client, [{"rows": [row]} for row in rows])
     assert answers == [(200, {"results": model.predict([row])}) for row in rows]
