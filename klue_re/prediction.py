@@ -102,8 +102,6 @@ class Model:
         data = self.open(rows, keep_entities, **options)
         if data.is_empty and not data.path:
             return Rows()
-        if data.kind == "texts" and not (data.path or self.finds_entities) and "</subj>" in str(data.first_row):
-            data = stream([_marked_pair(row) for row in data])
         if self.reads_records(data, keep_entities):
             return Rows(self.label(data, threshold, with_input=True))
         return Rows(self.extract(self.documents(data, keep_entities), threshold))
@@ -116,7 +114,11 @@ class Model:
         """A model that finds entities takes a `.txt` file or a folder for plain text, whatever lies beside it."""
         if keep_entities is False and not self.finds_entities:
             raise InputError("this model labels pairs of given entities: to ignore them, it needs --ner_model")
-        return stream(rows, annotated=bool(keep_entities) or not self.finds_entities, **options)
+        data = stream(rows, annotated=bool(keep_entities) or not self.finds_entities, **options)
+        is_marked = data.first_row.keys() == {"text"} or "</subj>" in str(data.first_row)
+        if data.kind == "texts" and is_marked and not (data.path or self.finds_entities):
+            return stream(list(map(_marked_pair, data)))
+        return data
 
     def reads_records(self, data: Data, keep_entities: bool | None) -> bool:
         if self.extraction.finds_entities or keep_entities is False:

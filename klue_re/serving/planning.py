@@ -16,7 +16,7 @@ from modeling_klue_re.text_sentences import join_sentences
 
 from ..entity_types import with_types
 from ..model_folder import is_exported
-from ..prediction import Model, _marked_pair
+from ..prediction import Model
 from .batcher import Work
 from .limits import check_size
 
@@ -29,8 +29,6 @@ def plan(
     if not (format := format_of(InMemory(rows, {}))).is_general:
         raise InputError(f"the rows are in the format {format.name}: send what klue-re convert makes of them")
     data = model.open(rows, keep_entities, **options)
-    if data.kind == "texts" and not model.finds_entities and (isinstance(rows[0], str) or "</subj>" in str(rows[0])):
-        data = stream([_marked_pair(row) for row in data])
     if model.reads_records(data, keep_entities):
         records = list(data.records(labels="ignored", check=None if model.extraction.tagger else model.check))
         return Work(records, _Step(model), partial(_predictions, model, threshold))
