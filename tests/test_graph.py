@@ -42,12 +42,18 @@ def test_a_concept_of_one_document_groups_its_mentions_and_they_go_on_by_name():
     assert groups(first, second) == [["Austria", "Austrian"], ["Linz"], ["Linz"], ["Linz"]]
 
 
-@pytest.mark.parametrize("label", ["same-as", "Same_As", "org:alternate_names"])
+@pytest.mark.parametrize("label", ["same-as", "Same_As", "Equiv"])
 def test_a_link_joins_two_names_everywhere_and_is_no_edge(label):
     link = document("[IBM|ORG] is called [Big Blue|ORG].", (0, label, 1))
     fact = document("[IBM|ORG] is in [Armonk|LOC].", (0, "in", 1))
-    assert edges([fact, link]) == [("Big Blue", "Armonk", "in")]
+    assert edges([fact] * 5 + [link]) == [("Big Blue", "Armonk", "in")]
     assert len(edges([fact, link], same_as=[])) == 2
+
+
+def test_one_link_of_a_common_word_joins_only_that_mention():
+    link = document("This [cancer|X] is a [lymphoma|X].", (0, "same-as", 1))
+    assert groups(link, "[cancer|X]") == [["cancer", "lymphoma"]]
+    assert groups(link, *["[cancer|X]"] * 5) == [["cancer"], ["cancer", "lymphoma"]]
 
 
 @pytest.mark.parametrize("fields", [stated(0.9, "negated"), stated(0.9, "uncertain"), stated(0.9, None), stated(0.1)])
@@ -73,7 +79,13 @@ def test_an_abbreviation_joins_what_the_text_defines_it_as(text, short, long):
 
 @pytest.mark.parametrize(
     "text",
-    ["[Boston|LOC] ([USA|LOC])", "[Austria|LOC] ([Asia|LOC])", "[Ann Lee|PER] ([CEO|PER])", "[BMW AG|X] ([BMW|X])"],
+    [
+        "[Boston|LOC] ([USA|LOC])",
+        "[Austria|LOC] ([Asia|LOC])",
+        "[Ann Lee|PER] ([CEO|PER])",
+        "[BMW AG|X] ([BMW|X])",
+        "[3일|DAT] ([음력 9월 23일|DAT])",
+    ],
 )
 def test_other_brackets_define_nothing(text):
     assert len(groups(text)) == 2

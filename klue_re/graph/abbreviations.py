@@ -70,8 +70,9 @@ def definitions(text: str, entities: Sequence[Row]) -> Iterator[Definition]:
 
 
 def _is_short(word: str) -> bool:
-    """Mostly capitals, or in a script that has none."""
-    return bool(_SHORT.fullmatch(word)) and 2 * sum(map(str.isupper, word)) >= sum(map(str.islower, word))
+    """A third in capitals, or letters of a script that has none."""
+    has_capitals = 2 * sum(map(str.isupper, word)) >= sum(map(str.islower, word))
+    return bool(_SHORT.fullmatch(word)) and (word.isalpha() if _is_caseless(word) else has_capitals)
 
 
 def _is_caseless(name: str) -> bool:

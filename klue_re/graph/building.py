@@ -20,7 +20,7 @@ from .sources import UNCHECKED, assertion_of, documents_of
 
 logger = logging.getLogger(__name__)
 
-LINK_LABELS = ("same-as", "equiv", "alias", "per:alternate_names", "org:alternate_names")
+LINK_LABELS = ("same-as", "equiv", "alias")
 _EVIDENCE = tuple(Evidence.__annotations__)
 
 # Plain tuples, of which a million take far less memory than dicts, and no time in the garbage collector.

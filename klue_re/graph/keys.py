@@ -1,0 +1,49 @@
+"""What a mention is known by, before anything ties it to another."""
+
+import re
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import NamedTuple
+
+from .names import folded
+
+_PERSON = re.compile(r"(?i)per|pers|person[ae]?|peop|people|ps|human|인물|사람")
+# These name somebody only in their own document.
+_TITLED = re.compile(r"(mr|mrs|ms|miss|dra?|prof|sra?|srta|señora?|doctora?)\.? \S+|\w ?(모 ?)?씨|\w")
+_PRONOUNS = """
+    he him his she her it its they them their we our you this that these those who which
+    él ella ellos ellas lo le les su sus este esta esto estos estas ese esa eso 그 그녀 그들 이 이것 그것
+"""
+_PRONOUN = frozenset(form for word in _PRONOUNS.split() for form in (word, word.capitalize()))
+
+
+class Key(NamedTuple):
+    """Of two keys, the greater says more.
+
+    Attributes:
+        rank: a name's length. Concepts and the alias table's names rank higher, and "Dr. Lee" and pronouns lower.
+        name: folded, or a concept's id.
+        type: empty for a concept and for a name in the alias table, which hold across types.
+        place: for a name that may hold only in one document or at one mention, which one.
+    """
+
+    rank: int
+    name: str
+    type: str = ""
+    place: str = ""
+
+
+PRONOUN_RANK, TITLED_RANK, ALIAS_RANK, CONCEPT_RANK = -2, -1, 2**30, 2**31
+
+
+def key_of(aliases: Mapping[str, str], words: str, entity_type: str) -> Key:
+    name = folded(words)
+    if name in aliases:
+        return Key(ALIAS_RANK, folded(aliases[name]))
+    is_titled = is_person(entity_type) and _TITLED.fullmatch(name)
+    return Key(PRONOUN_RANK if words in _PRONOUN else TITLED_RANK if is_titled else len(name), name, entity_type)
+
+
+@lru_cache
+def is_person(entity_type: str) -> bool:
+    return bool(_PERSON.fullmatch(entity_type))
