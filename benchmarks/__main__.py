@@ -12,7 +12,6 @@ WORKS = {
     "train": "training",
     "predict": "prediction",
     "pipeline": "pipelines",
-    "adamp": "optimizers",
     "growth": "growth",
     "agreement": "agreement",
     "extract": "extraction",

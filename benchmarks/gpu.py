@@ -11,7 +11,7 @@ from typing import Any
 
 import torch
 
-from . import optimizers, prediction, training
+from . import prediction, training
 from .job import Job, command
 from .race import print_table
 
@@ -92,4 +92,3 @@ def run(job: Job) -> None:
     large = replace(job, model=job.random_backbone(width=1024, layers=24))
     training.run(replace(large, rows=4800))
     prediction.run(replace(large, rows=32000))
-    optimizers.run(large)

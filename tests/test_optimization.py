@@ -1,13 +1,10 @@
 import copy
 
-import adamp
 import numpy as np
-import pytest
 import torch
 from torch import nn
 from torch.nn.functional import cross_entropy
 
-from klue_re.training.adamp import AdamP
 from klue_re.training.batches import FILLER, StepSampler
 from klue_re.training.losses import IGNORED, FocalLoss, balanced_weights
 from klue_re.training.vocabulary import ActiveEmbedding
@@ -38,27 +35,6 @@ def test_focal_loss_is_finite_for_certain_rows_and_small_gamma():
     logits = torch.tensor([[200.0, -200.0], [-200.0, 200.0]], requires_grad=True)
     FocalLoss(gamma=0.5)({"logits": logits}, torch.tensor([0, 0])).backward()
     assert logits.grad.isfinite().all()
-
-
-@pytest.mark.parametrize("nesterov", [False, True])
-@pytest.mark.parametrize("invariance", [None, "row", "layer"])
-def test_adamp_makes_the_updates_of_the_package(nesterov, invariance):
-    torch.manual_seed(0)
-    theirs = [nn.Parameter(torch.randn(shape)) for shape in [(8, 16), (8, 16), (16,), (4, 3, 5), (300, 256)]]
-    ours = copy.deepcopy(theirs)
-    options = {"lr": 0.01, "weight_decay": 0.1, "nesterov": nesterov}
-    optimizers = adamp.AdamP(theirs, **options), AdamP(ours, **options)
-    for _ in range(8):
-        for their_weight, our_weight in zip(theirs, ours, strict=True):
-            gradient = torch.randn_like(their_weight)
-            if invariance and their_weight is not theirs[1]:  # orthogonal gradients switch the projection on
-                rows = their_weight.detach().view(len(gradient) if invariance == "row" else 1, -1)
-                along = (gradient.view_as(rows) * rows).sum(1, keepdim=True) / rows.square().sum(1, keepdim=True)
-                gradient -= (along * rows).view_as(gradient)
-            their_weight.grad, our_weight.grad = gradient, gradient.clone()
-        for optimizer in optimizers:
-            optimizer.step()
-    torch.testing.assert_close(ours, theirs, atol=1e-5, rtol=1e-5)
 
 
 def test_training_the_active_rows_equals_training_the_table():

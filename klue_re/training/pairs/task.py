@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from adamp import AdamP
 from torch import nn
 
 from data_scripts import InputError
@@ -17,7 +18,6 @@ from modeling_klue_re.pair_markers import STYLES
 from ...entity_types import load_tagger, with_types
 from ...loading import inherited_marking
 from ...prediction import Model
-from ..adamp import AdamP
 from ..batches import Examples
 from ..corpus import Corpus
 from ..flags import Flags
