@@ -36,7 +36,7 @@ def check_language(code: str) -> str:
 
 def language_for(text: str, language: str) -> str:
     """English is only the default, so it gives way to the script that most of `text` is in."""
-    if language not in ("en", UNDETERMINED):
+    if language not in ("en", UNDETERMINED) or text.isascii():
         return language
     sample = "".join(filter(str.isalpha, text[:_SAMPLE]))
     codes = [str(letter.lastgroup) for letter in _LETTER.finditer(sample)]

@@ -53,7 +53,8 @@ class Reading(NamedTuple):
 def read(text: str, vocabulary: Vocabulary | None = None) -> Reading:
     """Every line break is taken for a wrap. Ordinary text stays as it is, and so does a blank one."""
     reading = Reading(text, range(len(text)))
-    if _UNUSUAL.search(text) and not is_blank(text):
+    is_plain = text.isascii() and text.isprintable() and "  " not in text  # far quicker than the search
+    if not is_plain and _UNUSUAL.search(text) and not is_blank(text):
         reading = _without_layout(text, vocabulary)
     if vocabulary and _TWO_IN_CAPITALS.search(reading.text):
         reading = reading._replace(text=_in_usual_case(reading.text, vocabulary))

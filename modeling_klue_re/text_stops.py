@@ -42,7 +42,8 @@ def sentence_starts(paragraph: str, language: str) -> Iterator[int]:
     except ImportError:
         raise ImportError("splitting a paragraph into sentences needs sentencex: pip install sentencex") from None
     plain = _MISLEADING.sub(lambda match: match[0].translate(_DISGUISES), paragraph)
-    plain = _SMALL_START.sub("X", _UNKNOWN_STOP.sub("。", plain))
+    if not plain.isascii():
+        plain = _SMALL_START.sub("X", _UNKNOWN_STOP.sub("。", plain))
     offset = 0
     for before, after in pairwise(segment(language_for(plain, language), plain)):
         offset = plain.index(before, offset) + len(before)

@@ -17,16 +17,17 @@ def pieces(nodes: Nodes, edges: Edges) -> Iterator[str]:
             yield f'<key id="{name}" for="{owner}" attr.name="{name}" attr.type="{kind}"/>\n'
     yield '<graph edgedefault="directed">\n'
     for name, node in nodes:
-        yield _legal(f'<node id="{escape(name)}">{_data(node, NODE_TYPES)}</node>\n')
+        yield _legal(f'<node id="{escape(name)}">{_data(node, NODE_TYPES)}</node>')
     for subject, object_, edge in edges:
-        yield _legal(f'<edge source="{escape(subject)}" target="{escape(object_)}">{_data(edge, EDGE_TYPES)}</edge>\n')
+        yield _legal(f'<edge source="{escape(subject)}" target="{escape(object_)}">{_data(edge, EDGE_TYPES)}</edge>')
     yield "</graph>\n</graphml>\n"
 
 
 def _data(values: Mapping[str, Any], types: Mapping[str, str]) -> str:
-    cells = [f'<data key="{name}">{escape(as_cell(values[name]), False)}</data>' for name in types if name in values]
-    return "".join(cells)
+    return "".join(
+        [f'<data key="{name}">{escape(as_cell(values[name]), False)}</data>' for name in types if name in values]
+    )
 
 
 def _legal(element: str) -> str:
-    return _NOT_IN_XML.sub("\ufffd", element)
+    return (element if element.isprintable() else _NOT_IN_XML.sub("\ufffd", element)) + "\n"

@@ -47,3 +47,10 @@ def key_of(aliases: Mapping[str, str], words: str, entity_type: str) -> Key:
 @lru_cache
 def is_person(entity_type: str) -> bool:
     return bool(_PERSON.fullmatch(entity_type))
+
+
+def lone_words(person: Key) -> list[Key]:
+    """The first and the last word of a full name."""
+    words = person.name.split(" ")
+    is_full = len(words) > 1 and person.rank > TITLED_RANK
+    return [Key(len(word), word, person.type) for word in (words[0], words[-1])] if is_full else []

@@ -13,7 +13,7 @@ from operator import itemgetter
 from data_scripts.schema import Row
 
 from .abbreviations import Definition, abbreviated, definitions
-from .keys import ALIAS_RANK, CONCEPT_RANK, PRONOUN_RANK, TITLED_RANK, Key, is_person, key_of
+from .keys import ALIAS_RANK, CONCEPT_RANK, PRONOUN_RANK, TITLED_RANK, Key, is_person, key_of, lone_words
 from .names import folded, spelling
 from .schema import Node
 
@@ -26,7 +26,9 @@ class Merger:
     def __init__(self, aliases: Mapping[str, str]) -> None:
         self._aliases = aliases
         self._numbers: dict[Key, int] = {}
-        self._mentions = Counter[tuple[int, str, str]]()  # by the key's number, the spelling and the type
+        self._mentions: dict[tuple[int, str, str], int] = defaultdict(
+            int
+        )  # by the key's number, the spelling and the type
         self._ties: Ties = defaultdict(set)
         self._links: dict[Key, list[Key]] = defaultdict(list)  # where links led each mention of a name
         self._bearers: Ties = defaultdict(set)  # up to two people whose names have each word
@@ -84,7 +86,7 @@ class Merger:
             else:
                 yield at, one.entity
 
-    def _tied(self, named: Sequence[Key], keys: Sequence[Key], document_id: str) -> list[Key]:
+    def _tied(self, named: Sequence[Key], keys: list[Key], document_id: str) -> list[Key]:
         """The keys once a document's ties hold for all its mentions. Those that may hold elsewhere are kept."""
         groups = _own_groups(named, keys, document_id)
         ties: Ties = defaultdict(set)
@@ -93,10 +95,15 @@ class Merger:
                 ties[name].add(key)
                 if key not in groups:
                     self._ties[name].add(key)
-        for word, bearer in _bearers(named, keys):
-            ties[word].add(bearer)
-            if len(self._bearers[word]) < 2:
-                self._bearers[word].add(groups.get(bearer, bearer))
+        present = set(keys)
+        for name, key in zip(named, keys, strict=True):
+            for word in lone_words(name) if is_person(name.type) else ():
+                if word in present:
+                    ties[word].add(key)
+                if len(bearers := self._bearers[word]) < 2:
+                    bearers.add(groups.get(key, key))
+        if not (ties or groups):
+            return keys
         meant = _meanings(ties)
         return [groups.get(final := meant.get(key, key), final) for key in keys]
 
@@ -140,15 +147,6 @@ def _own_groups(named: Sequence[Key], keys: Sequence[Key], document_id: str) -> 
             names[key] = max(names.get(key, name), name)
     uses = Counter(names.values()) if names else {}
     return {key: name if uses[name] == 1 and name.rank > TITLED_RANK else key for key, name in names.items()}
-
-
-def _bearers(named: Sequence[Key], keys: Sequence[Key]) -> Iterator[tuple[Key, Key]]:
-    """The first and the last word of each person's full name, with that person."""
-    for name, key in zip(named, keys, strict=True):
-        if is_person(name.type) and name.rank > TITLED_RANK and " " in name.name:
-            words = name.name.split(" ")
-            for word in words[0], words[-1]:
-                yield Key(len(word), word, name.type), key
 
 
 def _follow_links(keys: list[Key], links: Iterable[tuple[int, int]]) -> list[tuple[Key, Key]]:

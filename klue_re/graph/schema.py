@@ -44,10 +44,12 @@ NODE_TYPES = {"name": "string", "type": "string", "concept": "string", "names": 
 EDGE_TYPES = dict.fromkeys(("label", "relation", "assertion"), "string")
 EDGE_TYPES |= {"symmetric": "boolean", "count": "int", "score": "double", "evidence": "string"}
 
-as_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+as_json = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":")).encode
 
 
 def as_cell(value: object) -> str:
+    if isinstance(value, str):
+        return value
     if isinstance(value, bool):
         return "true" if value else "false"
     return as_json(value) if isinstance(value, list) else str(value)
