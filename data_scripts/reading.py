@@ -165,13 +165,14 @@ class Data:
 
     def _items(self) -> Items:
         begun, self._begun = self._begun, None
+        if not begun:
+            self._source.notes.clear()
         with self._naming_the_file():
             for item in chain(self._top, begun) if begun else self.format.read(self._source):
                 self.place = item[0]
                 yield item
         for note, count in self._source.notes.items() if self._told is None else ():
             logger.warning(f"{self}: {note}: {count:,}")
-        self._source.notes.clear()
 
     def _checked(
         self, items: Items, columns: Columns, make: Callable[[Row, Row, str], Row], quiet: bool = False

@@ -102,6 +102,18 @@ def test_an_unknown_file_gets_the_list_of_formats(refusal, tmp_path, name, conte
     assert "The formats are bioc, brat, csv, doccano, docred, dygie" in refusal("convert", tmp_path / name)
 
 
+@pytest.mark.parametrize(
+    "row",
+    [
+        {"text": "1|t|A title", "entities": [], "relations": []},
+        {"text": "a b", "entities": [], "relations": [], "tokens": ["a", "b"], "spans": [], "data": {}},
+    ],
+)
+def test_our_own_rows_are_not_taken_for_another_format(tmp_path, row):
+    write([row], tmp_path / "a.jsonl")
+    assert read(tmp_path / "a.jsonl") == [{"id": "0"} | row]
+
+
 @pytest.mark.parametrize(("text", "start"), [("😀😀 Ann Lee", 5), ("😀😀 Ann Lee", 3), ("👩‍🔬 Ann Lee", 2)])
 def test_doccano_counts_in_three_ways(text, start):
     [document] = read([{"text": text, "label": [[start, start + 3, "PER"]]}])
@@ -160,6 +172,12 @@ def test_webanno_rows_are_stacked_escaped_and_finer_than_tokens():
     ]
 
 
+def test_webanno_annotations_may_be_numbered_from_zero(tmp_path):
+    rows = ["#T_SP=webanno.custom.Thing|value", "#Text=A b", "1-1\t0-1\tA\tPER[0]", "1-2\t2-3\tb\tPER[0]"]
+    (tmp_path / "a.tsv").write_text("\n".join(["#FORMAT=WebAnno TSV 3.2", *rows]))
+    assert [entity["text"] for entity in read(tmp_path / "a.tsv")[0]["entities"]] == ["A b"]
+
+
 def test_a_folder_of_inception_exports_with_layers_of_their_own(tmp_path):
     types = cassis.load_dkpro_core_typesystem()
     thing, link = (types.create_type(f"webanno.custom.{name}") for name in ("Thing", "Link"))
@@ -198,8 +216,6 @@ def test_a_cas_names_its_extra(monkeypatch, tmp_path):
     [
         ("conll04/test.json", 288, 422),
         ("scierc/test.json", 551, 974),
-        ("cdr/train.pubtator.txt.gz", 500, 1038),
-        ("cdr/dev.pubtator.txt.gz", 500, 1012),
         ("cdr/test.pubtator.txt.gz", 500, 1066),
         ("re-docred/dev_revised.json.gz", 500, 17284),
     ],
@@ -216,6 +232,8 @@ def test_a_real_corpus_has_its_counts_and_is_written_back_as_it_was(corpora, tmp
 def test_the_other_real_corpora_have_their_counts(corpora):
     counts = {"conll04/train": 922, "conll04/dev": 231, "scierc/train": 1861, "scierc/dev": 275}
     assert {name: len(read(corpora / f"{name}.json")) for name in counts} == counts
+    for name, count in ("train", 1038), ("dev", 1012):
+        assert sum(len(row["relations"]) for row in read(corpora / f"cdr/{name}.pubtator.txt.gz")) == count
     rows = read(corpora / "fewrel/val_wiki.json.gz")
     assert (len(rows), len({row["label"] for row in rows})) == (16 * 700, 16)
     assert (rows[0]["object_entity"]["word"], rows[0]["object_entity"]["concept"]) == ("Mississippi River", "Q1497")

@@ -129,7 +129,7 @@ def test_a_real_export():
         ("Glassport Marine", "org:founded_by", "Nadia Ferris"),
         ("Theo Lambert", "per:employee_of", "Glassport Marine"),
     ]
-    assert [one.get("assertion") for one in corrected["relations"]] == [None, "negated"]
+    assert [one.get("assertion") for one in corrected["relations"]] == ["affirmed", "negated"]
     assert corrected["entities"][3] == {"text": "Theo Lambert", "type": "PER", "spans": [[45, 57]], "attributes": []}
     assert accepted["entities"][0] == {
         "text": "Mara Quinn",

@@ -50,7 +50,7 @@ def some(required, **optional):
 
 @st.composite
 def spans(draw, text, most=1):
-    letters = [at for at, letter in enumerate(text) if not (letter.isspace() or letter == "\x01")]
+    letters = [at for at, letter in enumerate(text) if not (letter.isspace() or "\x01" in text[at : at + 2])]
     edges = sorted(draw(st.lists(st.sampled_from(letters), min_size=1, max_size=2 * most, unique=True)))
     return [[pair[0], pair[-1] + 1] for at in range(0, len(edges), 2) if (pair := edges[at : at + 2])]
 

@@ -4,7 +4,7 @@ import re
 from bisect import bisect
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import product
 
 from ..schema import Row
@@ -23,8 +23,9 @@ class Concepts:
         self.mentions: dict[str | int, list[int]] = defaultdict(list)
         for number, key in enumerate(self.keys):
             self.mentions[key].append(number)
+        self.nearest = cache(self._nearest)
 
-    def nearest(self, subject: str | int, object_: str | int) -> Row:
+    def _nearest(self, subject: str | int, object_: str | int) -> Row:
         """The mentions that are likeliest to express a fact: the fewest sentences apart, then the fewest letters."""
 
         def distance(pair: tuple[int, int]) -> tuple[int, ...]:
@@ -54,7 +55,12 @@ def local_concept(document_id: object, number: int) -> str:
     return f"{document_id}#{number}"
 
 
+def may_be_composite(entity_type: str) -> bool:
+    """The id of a variant, such as p|SUB|V|600|E, has bars of its own."""
+    return not re.search("Variant|Mutation", entity_type)
+
+
 def split_concepts(ids: str, entity_type: str) -> list[str | None]:
-    """PubMed's corpora join those of a composite mention, as in "ovarian and breast cancer". A variant's has bars."""
-    parts = [ids] if re.search("Variant|Mutation", entity_type) else re.split("[|,]", ids)
+    """PubMed's corpora join those of a composite mention, as in "ovarian and breast cancer"."""
+    parts = re.split("[|,]", ids) if may_be_composite(entity_type) else [ids]
     return [None if part.strip() in ("", "-", "-1") else part.strip() for part in parts]

@@ -50,9 +50,8 @@ def _document(row: Row, position: int) -> Row:
             entity = without(mention, "sent_id", "pos") | entity_at(tokens.text, start, end, mention["type"])
             entity["concept"] = mention.get("concept") or local_concept(document["id"], number)
             first_mentions.setdefault(number, len(document["entities"]))
-            document["entities"].append(
-                without(entity, "name") if entity.get("name") == tokens.text[start:end] else entity
-            )
+            is_plain = entity.get("name") == tokens.text[start:end]
+            document["entities"].append(without(entity, "name") if is_plain else entity)
     concepts = Concepts(document)
     for fact in row.get("labels") or []:
         pair = concepts.nearest(*concepts.of(ends(first_mentions, offset(fact["h"]), offset(fact["t"]))))
@@ -72,10 +71,8 @@ def _row(document: Row) -> Row:
         sentence, own = bisect(firsts, first) - 1, details(entity)
         if own.get("concept") == local_concept(document["id"], vertices[concepts.keys[number]]):
             del own["concept"]
-        name, place = (
-            own.pop("name", " ".join(tokens.words[first:after])),
-            [at - firsts[sentence] for at in (first, after)],
-        )
+        name = own.pop("name", " ".join(tokens.words[first:after]))
+        place = [first - firsts[sentence], after - firsts[sentence]]
         return with_columns({"name": name, "sent_id": sentence, "pos": place, "type": entity["type"]}, own)
 
     facts: dict[object, Row] = {}

@@ -8,24 +8,16 @@ from ..output import json_line
 from ..schema import Row, travelling_columns, with_columns
 from . import Items, Source, numbered
 from .concepts import Concepts, local_concept
-from .items import ROLES, covers, entity_at, without
+from .items import covers, entity_at, without
 from .losses import Part, facts_of
+from .offsets import offset
 from .tokens import Tokenized, Tokens, joined_sentences, sentence_starts
 
 
 class Dygie(Tokenized):
     name = "dygie"
     holds = ("documents", "texts")
-    loses = (
-        Part.ATTRIBUTES,
-        Part.GAPS,
-        Part.SCORES,
-        Part.SYMMETRY,
-        Part.AFFIRMED,
-        Part.DENIALS,
-        Part.FIELDS,
-        Part.NOTES,
-    )
+    loses = set(Part) - {Part.CONCEPTS, Part.COLUMNS}
 
     def detect(self, source: Source) -> bool:
         return {"doc_key", "sentences"} <= source.first_object.keys()
@@ -41,10 +33,10 @@ class Dygie(Tokenized):
         if "entities" in row:
             for number, (concept, mentions) in enumerate(_clusters(row).items()):
                 yield from [Part.CONCEPTS] * len(mentions) * (concept != local_concept(row["id"], number))
-            spans = covers(row)[1]  # a relation names only these, and comes back on the first entity there
-            yield from (
-                Part.MENTIONS for one in facts_of(row) if any(spans.index(spans[one[end]]) < one[end] for end in ROLES)
-            )
+            spans, firsts = covers(row)[1], dict[object, int]()
+            # A relation names only spans, so it comes back on the first entity there.
+            hidden = {number for number, span in enumerate(spans) if firsts.setdefault(span, number) != number}
+            yield from (Part.MENTIONS for one in facts_of(row) if hidden & {one["subject"], one["object"]})
 
 
 def _document(row: Row) -> Row:
@@ -60,11 +52,11 @@ def _document(row: Row) -> Row:
 
     def add(first: int, last: int, entity_type: str | None = None) -> int:
         entities.append(entity_at(tokens.text, *tokens.span(first, last, inclusive=True), entity_type))
-        return numbers.setdefault((first, last), len(entities) - 1)
+        return numbers.setdefault((offset(first), offset(last)), len(entities) - 1)
 
     def entity(first: int, last: int) -> int:
         """Relations and clusters may name spans that are no entity."""
-        return numbers[first, last] if (first, last) in numbers else add(first, last)
+        return numbers[span] if (span := (offset(first), offset(last))) in numbers else add(first, last)
 
     for item in _flat(ner):
         add(*item[:3])

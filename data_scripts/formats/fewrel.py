@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import IO
 
 from ..output import json_line
-from ..schema import Row, with_columns
+from ..schema import Entity, Row, own_columns, with_columns
 from . import Items, Source, numbered
 from .items import covers, mention_at, record_columns, without
 from .tokens import Tokenized, Tokens
@@ -39,10 +39,9 @@ def _record(label: str, row: Row, notes: Counter[str]) -> Row:
     record: Row = {"sentence": tokens.text, "label": label}
     for key, role in _ROLES.items():
         name, concept, (first, *others), *own = row[key]
-        entity = record[role] = mention_at(tokens.text, *tokens.span(first[0], first[-1], inclusive=True)) | {
-            "concept": concept
-        }
-        entity |= ({} if name == entity["word"].lower() else {"name": name}) | dict(*own)
+        entity = mention_at(tokens.text, *tokens.span(first[0], first[-1], inclusive=True))
+        entity |= {} if name == entity["word"].lower() else {"name": name}
+        record[role] = entity | {"concept": concept} | dict(*own)
         if others:
             notes["entities with several mentions, read as the first"] += 1
     return with_columns(record, without(row, "tokens", *_ROLES))
@@ -54,10 +53,6 @@ def _row(record: Row) -> Row:
     for (key, role), span in zip(_ROLES.items(), covers(record)[1], strict=True):
         entity, numbers = record[role], range(*tokens.numbers(span))
         name = entity.get("name") or " ".join(tokens.words[number] for number in numbers).lower()
-        own = {
-            key: value
-            for key, value in without(entity, "word", "start_idx", "end_idx", "concept", "name").items()
-            if value is not None
-        }
+        own = without(own_columns(entity, Entity), "name") | ({"type": entity["type"]} if entity["type"] else {})
         row[key] = [name, entity.get("concept", ""), [list(numbers)], *filter(None, [own])]  # its loader reads three
     return with_columns(row | {"id": record["guid"]}, record_columns(record))

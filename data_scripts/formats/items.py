@@ -11,7 +11,6 @@ from ..errors import InputError, quote
 from ..schema import UNTYPED, Row
 
 UNLABELLED = "related"
-ROLES = ("subject", "object")
 
 _WRITTEN_APART = {"text", "type", "spans", "subject", "object", "label"}
 _BRATS_OWN = {"id", "attribute_ids", "fragments", "roles"}
@@ -48,7 +47,7 @@ def cover(text: str, entity: Row) -> Span:
 def covers(row: Row) -> tuple[str, list[Span]]:
     """The text of a record or a document, and the place of each entity."""
     if is_record(row):
-        text, entities = row["sentence"], (row[f"{role}_entity"] for role in ROLES)
+        text, entities = row["sentence"], (row["subject_entity"], row["object_entity"])
         return text, [trimmed(text, one["start_idx"], one["end_idx"] + 1) for one in entities]
     return row["text"], [cover(row["text"], entity) for entity in row.get("entities", [])]
 

@@ -93,8 +93,8 @@ def _document(task: Row, source: Source) -> Row | None:
         source.notes["tasks with several annotations, read by their ground truth or else the latest"] += 1
     done.sort(key=lambda one: (bool(one.get("ground_truth")), one.get("updated_at") or ""))
     result = done[-1]["result"] if done else []
-    if is_export:  # an annotation that began as a prediction still has the model's scores
-        data, result = without(data, "given_entities"), [without(item, "score", "scores") for item in result]
+    if is_export and done:
+        data, result = without(data, "given_entities"), _as_checked(done[-1])
     key = source.columns.get("text") or _text_key(data, result)
     document = {"id": data.get("id", task.get("id")), source.columns.get("text", "text"): data[key]}
     if done:
@@ -103,13 +103,20 @@ def _document(task: Row, source: Source) -> Row | None:
     return with_columns(document, without(data, "id", key))
 
 
+def _as_checked(annotation: Row) -> list[Row]:
+    """Without the scores of the prediction that it began as. If that showed assertions, no mark means affirmed."""
+    shown = (annotation.get("prediction") or {}).get("result") or []
+    affirmed = any(item.get("affirmed") or ASSERTION_LABELS.keys() & (item.get("labels") or ()) for item in shown)
+    return [{"affirmed": affirmed} | without(item, "score", "scores") for item in annotation["result"]]
+
+
 def _regions(result: Sequence[Row]) -> list[Row]:
     return [item for item in result if item["type"] == "labels"]
 
 
 def _text_key(data: Row, result: Sequence[Row]) -> str:
     """Only the project's config says which field was labelled, and an export lacks it."""
-    if not (texts := {key: value for key, value in data.items() if isinstance(value, str)}):
+    if not (texts := {key: value for key, value in data.items() if isinstance(value, str) and key != "id"}):
         raise InputError("its data has no text")
     words = [region["value"].get("text") or "" for region in _regions(result)]
     if "text" in texts and (not words or any(word in texts["text"] for word in words)):

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field
 
-from ...rows.cells import is_true
 from ...schema import Row
 from ..items import UNLABELLED, ends, entity_at, with_score
 
@@ -28,16 +27,9 @@ class Layers:
         entities, relations = [], []
         for start, end, layer, features in spans.values():
             own, others = _sorted(features)
-            links = (
-                name
-                for name, value in others.items()
-                if name == "identifier" or str(value).startswith(("http://", "https://"))
-            )
-            own["concept"] = others.pop(next(links, ""), None)
+            own["concept"] = others.pop(_concept_feature(others), None)
             entity = entity_at(self.text, start, end, _label(others) or layer.rpartition(".")[2])
-            attributes = [
-                name if is_true(value) and value != "1" else f"{name}={value}" for name, value in others.items()
-            ]
+            attributes = [name if str(value).lower() == "true" else f"{name}={value}" for name, value in others.items()]
             entities.append(entity | {"attributes": attributes} | own)
         for source, target, _, features in self.arcs:
             own, others = _sorted(features)
@@ -51,6 +43,11 @@ def _sorted(features: Row) -> tuple[Row, Row]:
     given = {name: value for name, value in features.items() if value is not False and value not in (None, "", "false")}
     own = with_score({name: given.pop(name) for name in _OURS if name in given})
     return own, given
+
+
+def _concept_feature(features: Row) -> str:
+    links = (name for name, value in features.items() if str(value).startswith(("http://", "https://")))
+    return "identifier" if "identifier" in features else next(links, "")
 
 
 def _label(features: Row) -> str | None:

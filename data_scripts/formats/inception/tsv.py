@@ -60,9 +60,11 @@ def _sentences(content: str, columns: int) -> Iterator[tuple[str, list[re.Match[
 
 def _add(found: Layers, layer: _Layer, token: str, start: int, end: int, cells: Sequence[str]) -> None:
     for features, (value, number, target) in _annotations(layer, cells):
-        if layer.kind == "RL":  # the row is the target's, and its last column names the source's token
+        if layer.kind == "RL":
+            # The row is the target's, and its last column names the source's token. There, 0 is no number.
             base = layer.features[-1].removeprefix("BT_")
-            found.arcs.append((_key(base, value, number), _key(base, token, target), layer.name, features))
+            source_key, target_key = _key(base, value, number.lstrip("0")), _key(base, token, target.lstrip("0"))
+            found.arcs.append((source_key, target_key, layer.name, features))
         else:
             key = _key(layer.name, token, number)
             first, last = found.spans.get(key, (start, end))[:2]
@@ -75,7 +77,7 @@ def _annotations(layer: _Layer, cells: Sequence[str]) -> Iterator[tuple[Row, Seq
     columns = {name: cells[at] for at, name in enumerate(layer.features) if at not in slots}
     stacks = [_STACKED.findall(cell) for cell in columns.values()]
     for values in zip(*stacks, strict=False) if set(columns.values()) != {"_"} else ():
-        parts = [_VALUE.match(value).groups("0") for value in values]  # type: ignore[union-attr]
+        parts = [_VALUE.match(value).groups("") for value in values]  # type: ignore[union-attr]
         named = zip(columns, (value for value, *_ in parts), strict=True)
         yield (
             {
@@ -88,7 +90,7 @@ def _annotations(layer: _Layer, cells: Sequence[str]) -> Iterator[tuple[Row, Seq
 
 
 def _key(layer: str, token: str, number: str) -> str:
-    return f"{layer} at {token}" if number == "0" else f"{layer} [{number}]"
+    return f"{layer} at {token}" if not number else f"{layer} [{number}]"
 
 
 def _unescaped(value: str) -> str:
