@@ -114,8 +114,6 @@ class Data:
 
         def record(fields: Row, others: Row, guid: str) -> Row:
             row = checked_record(fields, guid, labels, self.options.label_order) | others
-            if row["label"] == self.format.negative_label and self.options.negative_label.lower() != "none":
-                row["label"] = self.options.negative_label
             if check:
                 check(row)
             return row
@@ -168,11 +166,17 @@ class Data:
         if not begun:
             self._source.notes.clear()
         with self._naming_the_file():
-            for item in chain(self._top, begun) if begun else self.format.read(self._source):
-                self.place = item[0]
-                yield item
+            for place, row in chain(self._top, begun) if begun else self.format.read(self._source):
+                self.place = place
+                yield place, self._with_users_negative(row) if self.format.negative_label else row
         for note, count in self._source.notes.items() if self._told is None else ():
             logger.warning(f"{self}: {note}: {count:,}")
+
+    def _with_users_negative(self, row: Row | InputError) -> Row | InputError:
+        negative = self.options.negative_label
+        if isinstance(row, dict) and row.get("label") == self.format.negative_label and negative.lower() != "none":
+            return row | {"label": negative}
+        return row
 
     def _checked(
         self, items: Items, columns: Columns, make: Callable[[Row, Row, str], Row], quiet: bool = False
@@ -190,14 +194,21 @@ class Data:
                 if isinstance(error, NeedsLabelOrder):
                     raise InputError(f"{self}, row {place}: {error}") from None
                 if isinstance(error, LayoutError) and total == 1:
-                    unknown = f".\nIf another tool wrote it, its format is not known. {readable_formats()}"
-                    raise InputError(f"{self}: {error}{unknown if self.path else ''}") from None
+                    raise InputError(f"{self}: {error}\n{self._other_formats()}".rstrip()) from None
                 bad.unit = "file" if isinstance(place, str) else "row"
                 bad.add(place, guid, error)
             else:
                 yield row
+        if bad.count == total and self._source.first_object:
+            bad.refuse(total, self._other_formats())
         bad.settle(total, skip=self.options.skip_bad_rows, quiet=quiet or bad.shown == self._told)
         self._told = bad.shown
+
+    def _other_formats(self) -> str:
+        """Any JSON or table is taken for one of ours, though it may be in a format that we do not know."""
+        if self.path and self.format.is_general:
+            return f"If another tool wrote it, its format is not known. {readable_formats()}"
+        return ""
 
     @contextmanager
     def _naming_the_file(self) -> Iterator[None]:

@@ -96,7 +96,14 @@ def test_a_bad_file_names_the_item_and_the_cause(tmp_path, name, old, new, messa
         read(changed(tmp_path, name, old, new))
 
 
-@pytest.mark.parametrize(("name", "content"), [("a.json", '[{"passage": {"words": []}}]'), ("a.xml", "<corpus/>")])
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.json", '[{"passage": {"words": []}}]'),
+        ("a.jsonl", '{"text": "a", "entities": [{"begin": 0}]}'),
+        ("a.xml", "<corpus/>"),
+    ],
+)
 def test_an_unknown_file_gets_the_list_of_formats(refusal, tmp_path, name, content):
     (tmp_path / name).write_text(content)
     assert "The formats are bioc, brat, csv, doccano, docred, dygie" in refusal("convert", tmp_path / name)
@@ -152,6 +159,7 @@ def test_a_denial_is_never_written_as_a_fact(run, tmp_path):
 def test_semeval_keeps_the_direction_in_the_label_and_other_is_negative(options, negative):
     found = list(facts(read(EXPORTS / "semeval.txt", **options)))
     assert found[1:] == [("lid", negative, "pot"), ("pot", "Component-Whole(e2,e1)", "lid")]
+    assert score(EXPORTS / "semeval.txt", EXPORTS / "semeval.txt", **options)["accuracy"] == 100
 
 
 def test_the_official_measure_of_semeval():
