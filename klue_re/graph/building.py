@@ -38,7 +38,7 @@ class Built(NamedTuple):
 def build(data: Data, aliases: Any, same_as: Collection[str], threshold: float, trust_unchecked: bool) -> Built:
     if not 0 <= threshold <= 1:
         raise InputError(f"the threshold is {threshold}, and it must be from 0 to 1")
-    merger, statements = Merger(read_aliases(aliases)), list[Statement]()
+    merger, statements = Merger(read_aliases(aliases, data.options.skip_bad_rows)), list[Statement]()
     link_labels = set(map(_plain, [same_as] if isinstance(same_as, str) else same_as))
     for number, document in enumerate(progress(documents_of(data), "reading")):
         own = list(_statements(document, threshold, trust_unchecked))

@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from data_scripts import Data, InputError
+from data_scripts import Data, InputError, ReadOptions
 from data_scripts.errors import quote
 from data_scripts.rows.cells import as_name, clean
 from data_scripts.rows.columns import Columns
@@ -34,11 +34,12 @@ class _AliasTable(Data):
         return self._checked(self._items(), _COLUMNS, pair)
 
 
-def read_aliases(source: Any) -> dict[str, str]:
+def read_aliases(source: Any, skip_bad_rows: bool) -> dict[str, str]:
     """The final name of each folded alias, and of each folded name."""
     if isinstance(source, Mapping):
         source = [{"alias": alias, "name": name} for alias, name in source.items()]
-    if source is None or ((table := _AliasTable(source)).is_empty and not table.path):
+    table = _AliasTable([] if source is None else source, ReadOptions(skip_bad_rows=skip_bad_rows))
+    if table.is_empty and not table.path:
         return {}
     names: dict[str, str] = {}
     for row in table.pairs():
