@@ -139,7 +139,8 @@ def _tell_reach(part: str, model: Extractor, documents: Sequence[Any], examples:
         relations += sum(reached[one.subject] and reached[one.object] for one in example.sentence.relations)
     all_entities, all_relations = (sum(len(one.get(key, [])) for one in documents) for key in ("entities", "relations"))
     lost = f"{all_relations - relations:,} of {all_relations:,} gold relations are out of this model's reach"
-    causes = f"{all_relations - within:,} cross sentences, and {all_entities - entities:,} entities cannot be expressed"
+    causes = f"{all_relations - within:,} cross the end of a sentence or of --max_length tokens"
+    causes += f", and {all_entities - entities:,} entities cannot be expressed"
     if (relations, entities) == (all_relations, all_entities):
         logger.info(f"In the {part} data, {lost}.")
     else:
