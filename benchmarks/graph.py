@@ -6,6 +6,7 @@ import subprocess
 import sys
 from argparse import ArgumentParser
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -53,7 +54,7 @@ def write_brat(path: Path, triples: int) -> None:
             print(f"R{at}\t{one['label']} Arg1:T{one['subject']} Arg2:T{one['object']}", file=file)
 
 
-def cost(arguments: list[str], folder: str) -> tuple[float, float]:
+def cost(arguments: list[str], folder: Path) -> tuple[float, float]:
     """Seconds of CPU time, and the peak memory in GB."""
     environment = os.environ | {"PYTHONPATH": str(Path(__file__).parent.parent), "TQDM_DISABLE": "1"}
     process = subprocess.Popen([sys.executable, *arguments], cwd=folder, env=environment, stdout=subprocess.DEVNULL)
@@ -61,6 +62,16 @@ def cost(arguments: list[str], folder: str) -> tuple[float, float]:
     if status:
         sys.exit(f"{arguments} failed")
     return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1e6
+
+
+def prepared(folder: Path, work: str, triples: int) -> Path:
+    folder.mkdir()
+    if work == "score":
+        write_brat(folder / "one.ann", triples)
+    else:
+        with (folder / "documents.jsonl").open("w") as file:
+            file.writelines(map(json_line, documents(triples)))
+    return folder
 
 
 def main() -> None:
@@ -71,16 +82,15 @@ def main() -> None:
 
     print("| Work | Triples | CPU time, s | Memory, GB | Times a tenth's, less start-up |\n|---|--:|--:|--:|--:|")
     for name in args.only:
-        largest, costs = args.triples // (10 if name == "score" else 1), []
-        for size in _SENTENCES, largest // 10, largest:
-            with TemporaryDirectory() as folder:
-                if name == "score":
-                    write_brat(Path(folder, "one.ann"), size)
-                else:
-                    with Path(folder, "documents.jsonl").open("w") as file:
-                        file.writelines(map(json_line, documents(size)))
-                costs.append(cost(_WORKS[name], folder))
-        (start_up, _), (tenth, _), (seconds, memory) = costs
+        largest, work = args.triples // (10 if name == "score" else 1), _WORKS[name]
+        with TemporaryDirectory() as scratch, ThreadPoolExecutor() as beside:
+            sizes = enumerate((_SENTENCES, largest // 10, largest))
+            tiny, small, large = (prepared(Path(scratch, str(at)), name, size) for at, size in sizes)
+            start_up, _ = cost(work, tiny)
+            # Ten small runs go on beside the large one, so that both sizes meet the same load.
+            whole = beside.submit(cost, work, large)
+            tenth = sum(cost(work, small)[0] for _ in range(10)) / 10
+            seconds, memory = whole.result()
         growth = (seconds - start_up) / (tenth - start_up)
         print(f"| {name} | {largest:,} | {seconds:.1f} | {memory:.2f} | {growth:.1f} |", flush=True)
 

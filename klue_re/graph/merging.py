@@ -32,7 +32,7 @@ class Merger:
         self._ties: Ties = defaultdict(set)
         self._links: dict[Key, list[Key]] = defaultdict(list)  # where links led each mention of a name
         self._bearers: Ties = defaultdict(set)  # up to two people whose names have each word
-        self._key = lru_cache(2**17)(partial(key_of, aliases))
+        self._key = lru_cache(2**19)(partial(key_of, aliases))
 
     def add(self, document: Row, place: str, links: Iterable[tuple[int, int]]) -> list[int]:
         """A number for each entity. `links` are the pairs of entities that the document says are the same."""
