@@ -47,7 +47,7 @@ def _score(score: float | None) -> str:
     return "" if score is None else f' ; :score "{score}"^^xsd:double'
 
 
-@lru_cache(2**16)
+@lru_cache(2**19)
 def _iri(kind: str, name: str) -> str:
     return URIRef(f"{_PREFIXES['']}{kind}:{_NOT_IN_IRI.sub(lambda found: quote(found[0], safe=''), name)}").n3()
 
