@@ -32,9 +32,10 @@ class Predictions(NamedTuple):
 
 
 def pair_hash(row: Mapping[str, Any]) -> int | None:
+    """Spacing does not count, since formats of tokens lose it."""
     ends = [row.get("subject_entity"), row.get("object_entity")]
-    words = [end.get("word") for end in ends if isinstance(end, dict)]
-    return hash((row.get("sentence"), *words)) if len(words) == 2 else None
+    texts = [row.get("sentence"), *(end.get("word") if isinstance(end, dict) else None for end in ends)]
+    return hash(tuple("".join(str(text).split()) for text in texts)) if all(texts) else None
 
 
 def write_predictions(

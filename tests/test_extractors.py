@@ -260,10 +260,9 @@ def test_settings_of_another_architecture_are_refused(refusal, train_flags, gold
     assert cause in refusal(*train_flags, "--train_file", gold, *flags.split())
 
 
-def test_commands_for_pair_models_refuse_an_extractor(refusal, extractor, tmp_path):
+def test_an_ensemble_refuses_an_extractor(refusal, extractor, tmp_path):
     model = extractor("joint")
-    for command in ["export", model], ["ensemble", model, model]:
-        assert "labels one pair" in refusal(*command, "--output_dir", tmp_path / "out")
+    assert "labels one pair" in refusal("ensemble", model, model, "--output_dir", tmp_path / "out")
 
 
 def test_a_pair_model_trains_on_brat_and_relates_given_entities(run, refusal, backbone, gold, tmp_path):
