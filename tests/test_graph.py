@@ -52,8 +52,58 @@ def test_a_link_joins_two_names_everywhere_and_is_no_edge(label):
 
 def test_one_link_of_a_common_word_joins_only_that_mention():
     link = document("This [cancer|X] is a [lymphoma|X].", (0, "same-as", 1))
-    assert groups(link, "[cancer|X]") == [["cancer", "lymphoma"]]
-    assert groups(link, *["[cancer|X]"] * 5) == [["cancer"], ["cancer", "lymphoma"]]
+    assert groups(link, "[cancer|X]", "[lymphoma|X]") == [["cancer"], ["cancer", "lymphoma"]]
+    opening = document("[Cancer|X], that is [Lymphoma|X].", (0, "same-as", 1))
+    assert groups(opening, "[cancer|X]") == [["Cancer", "Lymphoma"], ["cancer"]]
+
+
+def linked(*pairs):
+    return [document(f"[{one}|X] is [{other}|X]", (0, "same-as", 1)) for one, other in pairs]
+
+
+def test_links_do_not_chain_through_a_common_word():
+    texts = linked(("fumar", "principal"), ("Super Rugby", "principal"))
+    assert groups(*texts, "[fumar|X]") == [["Super Rugby", "principal"], ["fumar"], ["fumar", "principal"]]
+    texts = linked(("flu", "illness"), ("gout", "illness"))
+    assert groups(*texts, "[illness|X]") == [["flu", "illness"], ["gout", "illness"], ["illness"]]
+    graph = to_graph([*linked(("IBM", "the firm"), ("Acme", "the firm")), document("[IBM|X], [the firm|X]")])
+    assert dict(graph.nodes(data="mentions")) == {"IBM": 3, "Acme": 2, "the firm": 1}
+
+
+def test_without_capitals_a_link_spreads_if_a_third_of_the_mentions_have_it():
+    [link] = linked(("한전", "한국전력"))
+    assert groups(link, *["[한전|X]"] * 2) == [["한국전력", "한전"]]
+    assert groups(link, *["[한전|X]"] * 3) == [["한국전력", "한전"], ["한전"]]
+
+
+@pytest.mark.parametrize(
+    ("text", "joined"),
+    [
+        ("[Minneapolis|LOC] ([MN|LOC])", ("Minneapolis", "MN")),
+        ("[Minneapolis|LOC] is in [MN|LOC]. See [Minneapolis|LOC] ([MN|LOC]).", ("Minneapolis", "MN")),
+        ("[삼성바이오로직스|ORG]([KOSPI|ORG])", ("삼성바이오로직스", "KOSPI")),
+        ("[Michael Jordan|PER] met [Jordan|PER], his son.", ("Michael Jordan", "Jordan")),
+        ("[Michael|PER] met [Jordan|PER] and [Michael Jordan|PER].", ("Michael", "Jordan")),
+    ],
+)
+def test_no_rule_joins_the_ends_of_a_relation(tmp_path, text, joined):
+    klue_re.write(related := [document(text, (0, "of", 1))], table := tmp_path / "triples.csv")
+    assert edges(related) == edges(table) == [(*joined, "of")]
+    assert edges([document(text, (0, "same-as", 1, stated(0.9, "negated")))]) == [(*joined, "same-as (negated)")]
+    assert len(groups(document(text, (0, "same-as", 1, stated(0.9, None))))) == 1
+
+
+def test_a_relation_keeps_its_ends_apart_in_other_documents_too():
+    city, state = "[Minneapolis|LOC] ([MN|LOC])", document("[Duluth|LOC] is in [MN|LOC].", (0, "in", 1))
+    both = [("Duluth", "MN", "in"), ("Minneapolis", "MN", "in")]
+    assert sorted(edges([document(city, (0, "in", 1)), state])) == both
+    assert sorted(edges([document(city), document("[Minneapolis|LOC], [MN|LOC]", (0, "in", 1)), state])) == both
+
+
+def test_a_composite_mention_is_named_by_its_parts(tmp_path):
+    mention = "1\t0\t25\trenal or hepatic toxicity\tDisease\tD1|D2\trenal toxicity|hepatic toxicity"
+    (path := tmp_path / "a.pubtator").write_text(f"1|t|renal or hepatic toxicity\n1|a|Rare.\n{mention}\n")
+    assert dict(to_graph(path).nodes(data="concept")) == {"renal toxicity": "D1", "hepatic toxicity": "D2"}
 
 
 @pytest.mark.parametrize("fields", [stated(0.9, "negated"), stated(0.9, "uncertain"), stated(0.9, None), stated(0.1)])
@@ -84,6 +134,7 @@ def test_an_abbreviation_joins_what_the_text_defines_it_as(text, short, long):
         "[Austria|LOC] ([Asia|LOC])",
         "[Ann Lee|PER] ([CEO|PER])",
         "[BMW AG|X] ([BMW|X])",
+        "[현대자동차|ORG]([KOSPI|ORG])",
         "[3일|DAT] ([음력 9월 23일|DAT])",
     ],
 )
@@ -107,8 +158,8 @@ def test_two_people_who_share_a_surname_stay_apart():
 
 @pytest.mark.parametrize(("kind", "shared"), [("PER", "Li"), ("Concept", "Li"), ("PER", "Prof. Li"), ("PER", "they")])
 def test_links_to_a_shared_name_do_not_join_two_people(kind, shared):
-    linked = [document(f"[{name} Li|{kind}], or [{shared}|{kind}]", (0, "same-as", 1)) for name in ("Al", "Bo")]
-    assert groups(*linked) == [["Al Li", shared], ["Bo Li", shared]]
+    texts = [document(f"[{name} Li|{kind}], or [{shared}|{kind}]", (0, "same-as", 1)) for name in ("Al", "Bo")]
+    assert groups(*texts) == [["Al Li", shared], ["Bo Li", shared]]
 
 
 def test_pronouns_are_not_one_thing():
@@ -175,6 +226,14 @@ def test_a_symmetric_relation_is_one_edge_whichever_end_comes_first():
     assert [one["sentence"][one["subject_start"] : one["subject_end"]] for one in edge["evidence"]] == ["A1", "A1"]
 
 
+def test_one_two_way_statement_leaves_the_others_their_direction():
+    one_way = document("[Beta|ORG] was founded by [Bo|PER].", (1, "founded", 0))
+    two_way = document("[Cy|PER] founded [Zed|ORG].", (0, "founded", 1, {"symmetric": True}))
+    assert list(to_graph([one_way, two_way]).edges(data="symmetric")) == [("Bo", "Beta", False), ("Cy", "Zed", True)]
+    also = document("[Cy|PER] founded [Zed|ORG].", (0, "founded", 1))
+    assert list(to_graph([also, two_way]).edges(data="symmetric")) == [("Cy", "Zed", True)]
+
+
 def test_only_what_is_affirmed_is_a_plain_edge(caplog):
     labels = {object_: label for _, object_, label in edges(CLINIC)}
     marked = {"asthma": "causes (negated)", "gout": "causes (uncertain)", "Fieber": "causes (unchecked)"}
@@ -229,6 +288,21 @@ def test_the_table_of_triples_holds_the_evidence_and_gives_the_same_edges(tmp_pa
     columns = "document", "sentence", "subject_spans", "object_spans"
     assert [row[name] for name in columns] == ["a", "Aspirin causes ulcers.", "7 14", "22 28"]
     assert dict(to_graph(path).edges) == dict(to_graph([*CLINIC, marked]).edges)
+
+
+def test_the_rows_of_a_document_are_merged_together_in_any_order(tmp_path):
+    text = "[Theo Lambert|PER] left [Orion Labs|ORG] (OL) for [Oslo|LOC]. Hello. [Lambert|PER] sued [OL|ORG]."
+    documents = [
+        document(text, (0, "left", 1), (0, "in", 2), (3, "sued", 4), id="a") | {"start": "May"},
+        document("[Ann Lambert|PER] saw [Oslo|LOC]. [Lambert|PER] ran [OL|ORG].", (0, "in", 1), (2, "ran", 3), id="b"),
+    ]
+    klue_re.write(documents, path := tmp_path / "triples.csv")
+    whole = to_graph(documents)
+    assert {("Theo Lambert", "Orion Labs", "sued"), ("Ann Lambert", "Orion Labs", "ran")} < set(whole.edges)
+    for table in path, pd.read_csv(path).sort_values("label", ascending=False):
+        graph = to_graph(table)
+        assert dict(graph.edges) == dict(whole.edges)
+        assert dict(graph.nodes(data="mentions")) == dict(whole.nodes(data="mentions"))
 
 
 def test_input_without_triples_is_refused_with_advice(refusal, tmp_path):

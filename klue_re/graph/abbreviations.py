@@ -10,7 +10,7 @@ import regex
 from data_scripts.rows.evidence import cover
 from data_scripts.schema import Row
 
-from .names import folded, spelling
+from .names import folded, is_caseless, spelling
 
 _BRACKETS = regex.compile(r"\s?[(（]\s*(?:이하 )?[\"'“‘]?(?P<words>[^()（）]{2,100}?)[\"'”’]?\s*(?:[)）]|[;,] )")
 _SHORT = regex.compile(r"(?=.*\p{L})\w[\w&./+-]{1,9}")
@@ -60,7 +60,9 @@ def definitions(text: str, entities: Sequence[Row]) -> Iterator[Definition]:
             long = spelling(entities[number]["text"])
             is_alike = inside is not None and entities[inside]["type"] == entities[number]["type"]
             # 세계보건기구(WHO) shares no letter with its abbreviation.
-            if _abbreviates(words, long) or (is_alike and words.isupper() and _is_caseless(long)):
+            if _abbreviates(words, long) or (
+                is_alike and words.isupper() and is_caseless(long) and len(words) < len(long)
+            ):
                 yield Definition(at, words, long, number)
                 break
         else:
@@ -72,11 +74,7 @@ def definitions(text: str, entities: Sequence[Row]) -> Iterator[Definition]:
 def _is_short(word: str) -> bool:
     """A third in capitals, or letters of a script that has none."""
     has_capitals = 2 * sum(map(str.isupper, word)) >= sum(map(str.islower, word))
-    return bool(_SHORT.fullmatch(word)) and (word.isalpha() if _is_caseless(word) else has_capitals)
-
-
-def _is_caseless(name: str) -> bool:
-    return name.lower() == name.upper() and any(map(str.isalpha, name))
+    return bool(_SHORT.fullmatch(word)) and (word.isalpha() if is_caseless(word) else has_capitals)
 
 
 def _abbreviates(short: str, long: str) -> bool:
@@ -84,4 +82,4 @@ def _abbreviates(short: str, long: str) -> bool:
     wanted, long = [*filter(str.isalnum, folded(short))], folded(_ARTICLE.sub("", long))
     letters = iter(long)
     is_shorter = len(wanted) < sum(map(str.isalnum, long)) and folded(short) not in long.split()
-    return is_shorter and (long[0] == wanted[0] or _is_caseless(short)) and all(one in letters for one in wanted)
+    return is_shorter and (long[0] == wanted[0] or is_caseless(short)) and all(one in letters for one in wanted)

@@ -2,9 +2,10 @@
 
 import logging
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import lru_cache
 from math import inf, isfinite
+from operator import itemgetter
 from sys import intern
 from typing import Any, NamedTuple
 
@@ -40,18 +41,17 @@ def build(data: Data, aliases: Any, same_as: Collection[str], threshold: float, 
         raise InputError(f"the threshold is {threshold}, and it must be from 0 to 1")
     merger, statements = Merger(read_aliases(aliases, data.options.skip_bad_rows)), list[Statement]()
     link_labels = set(map(_plain, [same_as] if isinstance(same_as, str) else same_as))
-    for number, document in enumerate(progress(documents_of(data), "reading")):
-        own = list(_statements(document, threshold, trust_unchecked))
+    for number, (document, records) in enumerate(progress(documents_of(data), "reading")):
+        own = list(_statements(document, records, threshold, trust_unchecked))
         links = [one[:2] for one in own if _is_link(one, link_labels)]
-        place = f"of {document['id']}" if document.get("is_record") else str(number)
-        numbers = merger.add(document, place, links)
+        numbers = merger.add(document, str(number), links, _different(own, link_labels))
         statements += ((numbers[one[0]], numbers[one[1]], *one[2:]) for one in own)
     if unchecked := sum(one[3] == UNCHECKED for one in statements):
         logger.warning(
             f"warning: {unchecked:,} relations could not be checked for denials, so their edges are marked "
             f"{UNCHECKED}. To take them for affirmed, add --trust_unchecked."
         )
-    homes, nodes = merger.nodes()
+    homes, nodes = merger.nodes(_different(statements, link_labels))
     ids: list[str] = []
     return Built(_with_ids(nodes, ids), _edges(_grouped(statements, homes, link_labels), ids))
 
@@ -65,16 +65,21 @@ def _is_link(statement: Statement, link_labels: Collection[str]) -> bool:
     return statement[3] == "affirmed" and _plain(statement[2]) in link_labels
 
 
-def _statements(document: Row, threshold: float, trust_unchecked: bool) -> Iterator[Statement]:
+def _different(statements: Iterable[Statement], link_labels: Collection[str]) -> Iterator[tuple[int, int]]:
+    """The ends of those that speak of two things."""
+    return (one[:2] for one in statements if one[3] == "negated" or _plain(one[2]) not in link_labels)
+
+
+def _statements(document: Row, records: Sequence[Row], threshold: float, trust_unchecked: bool) -> Iterator[Statement]:
     """Their ends are indices of the document's entities."""
-    entities, sentences, shift = document["entities"], Sentences(document["text"]), document.get("start", 0)
-    for relation in document["relations"]:
+    entities, sentences = document["entities"], Sentences(document["text"])
+    for at, relation in enumerate(document["relations"]):
         score = relation.get("score", inf)
         if score < threshold:
             continue
-        ends = entities[relation["subject"]], entities[relation["object"]]
-        offsets = (*cover(ends[0]), *cover(ends[1]))
-        start, sentence = (0, document["text"]) if document.get("is_record") else sentences.around(offsets)
+        ends = records[at]["entities"] if records else (entities[relation["subject"]], entities[relation["object"]])
+        offsets, shift = (*cover(ends[0]), *cover(ends[1])), records[at].get("start", 0) if records else 0
+        start, sentence = (0, records[at]["text"]) if records else sentences.around(offsets)
         assertion = assertion_of(relation, ends, sentence, start)
         assertion = "affirmed" if trust_unchecked and assertion == UNCHECKED else intern(assertion)
         places = [shift + offset for offset in (start, *offsets)] if shift else (start, *offsets)
@@ -98,18 +103,17 @@ def _with_ids(nodes: Iterable[Node], ids: list[str]) -> Nodes:
 
 def _grouped(statements: list[Statement], homes: list[int], link_labels: Collection[str]) -> Iterator[list[Statement]]:
     """Those of each edge, now between nodes. A link that has made one node of its ends is used up."""
-    symmetric = {one[2] for one in statements if one[4]}
     groups: dict[tuple[int, int, str], list[Statement]] = {}
     statements.reverse()
     while statements:  # each is freed as it is grouped
-        subject, object_, relation, assertion, _, evidence = statement = statements.pop()
+        subject, object_, relation, assertion, is_symmetric, evidence = statement = statements.pop()
         subject, object_ = homes[subject], homes[object_]
         if subject == object_ and _is_link(statement, link_labels):
             continue
-        if relation in symmetric and subject > object_:
+        if is_symmetric and subject > object_:
             subject, object_ = object_, subject
             evidence = (*evidence[:3], *evidence[5:7], *evidence[3:5], evidence[7])
-        statement = subject, object_, relation, assertion, relation in symmetric, evidence
+        statement = subject, object_, relation, assertion, is_symmetric, evidence
         groups.setdefault((subject, object_, _label(relation, assertion)), []).append(statement)
     waiting = list(reversed(groups.values()))
     groups.clear()
@@ -123,7 +127,7 @@ def _label(relation: str, assertion: str) -> str:
 
 def _edges(groups: Iterable[list[Statement]], ids: list[str]) -> Edges:
     for group in groups:
-        subject, object_, relation, assertion, is_symmetric, _ = group[0]
+        subject, object_, relation, assertion, is_symmetric, _ = max(group, key=itemgetter(4))
         evidence: list[Any] = [dict(zip(_EVIDENCE, one[-1], strict=True)) for one in group]
         evidence.sort(key=lambda one: inf if one["score"] is None else -one["score"])
         edge = Edge(

@@ -5,7 +5,7 @@ same thing means that thing everywhere. One that is tied to two things joins nei
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache, partial
 from itertools import groupby
 from operator import itemgetter
@@ -14,10 +14,11 @@ from data_scripts.schema import Row
 
 from .abbreviations import Definition, abbreviated, definitions
 from .keys import ALIAS_RANK, CONCEPT_RANK, PRONOUN_RANK, TITLED_RANK, Key, is_person, key_of, lone_words
-from .names import folded, spelling
+from .names import folded, is_caseless, spelling
 from .schema import Node
 
 type Ties = dict[Key, set[Key]]
+type Pairs = Iterable[tuple[int, int]]
 
 
 class Merger:
@@ -26,18 +27,17 @@ class Merger:
     def __init__(self, aliases: Mapping[str, str]) -> None:
         self._aliases = aliases
         self._numbers: dict[Key, int] = {}
-        self._mentions: dict[tuple[int, str, str], int] = defaultdict(
-            int
-        )  # by the key's number, the spelling and the type
+        # By the key's number, the spelling and the type.
+        self._mentions: dict[tuple[int, str, str], int] = defaultdict(int)
         self._ties: Ties = defaultdict(set)
         self._links: dict[Key, list[Key]] = defaultdict(list)  # where links led each mention of a name
-        self._bearers: Ties = defaultdict(set)  # up to two people whose names have each word
+        self._bearers: Ties = defaultdict(set)  # people whose names have a word, and names linked to it
         self._key = lru_cache(2**19)(partial(key_of, aliases))
 
-    def add(self, document: Row, place: str, links: Iterable[tuple[int, int]]) -> list[int]:
-        """A number for each entity. `links` are the pairs of entities that the document says are the same."""
+    def add(self, document: Row, place: str, links: Collection[tuple[int, int]], different: Pairs) -> list[int]:
+        """A number for each entity. The document says that `links` are pairs of the same, and `different` are not."""
         entities = document["entities"]
-        spellings = [spelling(entity["text"]) for entity in entities]
+        spellings = [spelling(_part(entity) if "part" in entity else entity["text"]) for entity in entities]
         named = [self._key(words, entity["type"]) for words, entity in zip(spellings, entities, strict=True)]
         keys = list(named)
         for at, entity in enumerate(entities):
@@ -45,15 +45,18 @@ class Merger:
                 keys[at] = Key(CONCEPT_RANK, concept)
             elif named[at].rank == PRONOUN_RANK:
                 keys[at] = named[at]._replace(place=f"{place} {entity['spans']}")
-        defined = list(definitions(document["text"], entities))
+        if defined := list(definitions(document["text"], entities)):
+            different = list(different)
+            apart = {frozenset(folded(spellings[at]) for at in ends) for ends in different}
+            defined = [one for one in defined if {folded(one.short), folded(one.long)} not in apart]
         _follow_links(keys, list(self._expand(keys, entities, defined)))
         for one in defined:  # a definition holds elsewhere, even if no entity here is the abbreviation
             if one.entity is not None and (short := self._key(one.short, entities[one.entity]["type"])).type:
                 named.append(short)
                 keys.append(keys[one.entity])
-        keys = self._tied(named, keys, document["id"])
-        for name, key in _follow_links(keys, links):
-            self._links[name].append(key)
+        keys = self._tied(named, keys, document["id"], different)
+        if links:
+            self._link(keys, links, spellings, place)
 
         numbers = []
         for entity, words, key in zip(entities, spellings, keys, strict=False):
@@ -63,12 +66,13 @@ class Merger:
             self._mentions[number, words, entity["type"]] += 1
         return numbers
 
-    def nodes(self) -> tuple[list[int], Iterator[Node]]:
-        """For each number that `add` gave, its node's position among the nodes."""
+    def nodes(self, different: Pairs) -> tuple[list[int], Iterator[Node]]:
+        """For each number that `add` gave, its node's position among the nodes. `different` are pairs of those."""
         for name in self._synonyms():
             self._ties[name].update(self._links[name])
-        meant, positions = _meanings(self._ties), dict[Key, int]()
-        homes = [positions.setdefault(self._final(key, meant), len(positions)) for key in self._numbers]
+        keys, positions = list(map(self._widened, self._numbers)), dict[Key, int]()
+        meant = _meanings(self._ties, keys, different)
+        homes = [positions.setdefault(meant.get(key, key), len(positions)) for key in keys]
         mentions = sorted(
             ((homes[number], -count, words, kind) for (number, words, kind), count in self._mentions.items()),
             key=itemgetter(0, 1),
@@ -86,7 +90,7 @@ class Merger:
             else:
                 yield at, one.entity
 
-    def _tied(self, named: Sequence[Key], keys: list[Key], document_id: str) -> list[Key]:
+    def _tied(self, named: Sequence[Key], keys: list[Key], document_id: str, different: Pairs) -> list[Key]:
         """The keys once a document's ties hold for all its mentions. Those that may hold elsewhere are kept."""
         groups = _own_groups(named, keys, document_id)
         ties: Ties = defaultdict(set)
@@ -104,25 +108,40 @@ class Merger:
                     bearers.add(groups.get(key, key))
         if not (ties or groups):
             return keys
-        meant = _meanings(ties)
+        meant = _meanings(ties, keys, different)
         return [groups.get(final := meant.get(key, key), final) for key in keys]
 
+    def _link(self, keys: list[Key], links: Collection[tuple[int, int]], spellings: Sequence[str], place: str) -> None:
+        """Follows a document's links. Two things that are each called an "illness" do not meet in that word."""
+        linked = (at for ends in links for at in ends)
+        common = {at for at in linked if spellings[at].islower() and keys[at].rank < ALIAS_RANK}
+        for at in common:
+            if " " not in keys[at].name:
+                keys[at] = keys[at]._replace(place=f"{place} {at}")
+        for name, key in _follow_links(keys, links, common):
+            self._links[name].append(key)
+            if key.place and name.rank != PRONOUN_RANK:
+                self._bearers[key._replace(place="")].add(name._replace(place=""))
+
     def _synonyms(self) -> Iterator[Key]:
-        """The names whose links hold for their other mentions too. One link does not make all "cancer" a lymphoma."""
+        """The names whose links hold for their other mentions too. No link makes all "cancer" a lymphoma."""
         names = [key._replace(place="") for key in self._numbers] if self._links else []
         unlinked, common = Counter[Key](), set()
-        for (number, words, _), count in self._mentions.items() if names else ():
-            if names[number] in self._links:
-                unlinked[names[number]] += count
-                if words == words.lower():
-                    common.add(names[number])
-        return (name for name, ends in self._links.items() if name not in common or unlinked[name] <= 2 * len(ends))
+        for (number, words, kind), count in self._mentions.items() if names else ():
+            unlinked[names[number]] += count
+            if words == words.lower() and not is_caseless(words):
+                common.add((folded(words), kind))
+        for name, ends in self._links.items():
+            is_rarely_linked = is_caseless(name.name) and unlinked[name] > 2 * len(ends)  # no capital marks a name
+            if not is_rarely_linked and common.isdisjoint((key.name, key.type) for key in (name, *ends)):
+                yield name
 
-    def _final(self, key: Key, meant: Mapping[Key, Key]) -> Key:
+    def _widened(self, key: Key) -> Key:
+        """A lone word holds everywhere, unless two things bear it."""
         if key.place and key.rank > TITLED_RANK:
             everywhere = key._replace(place="")
-            key = everywhere if len(self._bearers.get(everywhere, ())) < 2 else key
-        return meant.get(key, key)
+            return everywhere if len(self._bearers.get(everywhere, ())) < 2 else key
+        return key
 
     def _node(self, key: Key, mentions: Sequence[tuple[int, int, str, str]]) -> Node:
         """It goes by the user's name for it, or else by the commonest spelling of its fullest name or its concept."""
@@ -139,6 +158,12 @@ class Merger:
         return node
 
 
+def _part(entity: Row) -> str:
+    """Of a composite such as "renal or hepatic toxicity", the words for this entity's concept."""
+    part = entity["part"]
+    return part if entity.get("concept") and isinstance(part, str) and part.strip() else entity["text"]
+
+
 def _own_groups(named: Sequence[Key], keys: Sequence[Key], document_id: str) -> dict[Key, Key]:
     """A concept such as `id#3` only groups one document's mentions. Elsewhere, the group goes by its fullest name."""
     names: dict[Key, Key] = {}
@@ -149,10 +174,10 @@ def _own_groups(named: Sequence[Key], keys: Sequence[Key], document_id: str) -> 
     return {key: name if uses[name] == 1 and name.rank > TITLED_RANK else key for key, name in names.items()}
 
 
-def _follow_links(keys: list[Key], links: Iterable[tuple[int, int]]) -> list[tuple[Key, Key]]:
+def _follow_links(keys: list[Key], links: Pairs, common: Collection[int] = ()) -> list[tuple[Key, Key]]:
     """Linked mentions take the greatest of their keys. Returns the changes, each as the old key and the new.
 
-    No link joins two concepts, or two names of the user's.
+    The `common` mentions yield to any name. No link joins two concepts, or two names of the user's.
     """
     leaders: dict[int, int] = {}
 
@@ -161,8 +186,11 @@ def _follow_links(keys: list[Key], links: Iterable[tuple[int, int]]) -> list[tup
             leaders[at] = at = leaders.get(leaders[at], leaders[at])
         return at
 
+    def weight(at: int) -> tuple[bool, Key]:
+        return at not in common and keys[at].rank != PRONOUN_RANK, keys[at]
+
     for ends in links:
-        lesser, greater = sorted(map(leader, ends), key=keys.__getitem__)
+        lesser, greater = sorted(map(leader, ends), key=weight)
         if lesser != greater and not ALIAS_RANK <= keys[lesser].rank == keys[greater].rank:
             leaders[lesser] = greater
     changes = {at: (keys[at], keys[leader(at)]) for at in leaders}
@@ -171,10 +199,13 @@ def _follow_links(keys: list[Key], links: Iterable[tuple[int, int]]) -> list[tup
     return [(old, new) for old, new in changes.values() if old != new]
 
 
-def _meanings(ties: Ties) -> dict[Key, Key]:
-    """For each name whose ties all lead to one thing, that thing."""
+def _meanings(ties: Ties, keys: Sequence[Key], different: Pairs) -> dict[Key, Key]:
+    """For each name whose ties all lead to one thing, that thing, unless it would join two `different` `keys`."""
     meant: dict[Key, Key] = {}
     for name in sorted(ties, reverse=True):
         if len(ends := {meant.get(key, key) for key in ties[name]}) == 1:
             meant[name] = ends.pop()
+    pairs = ((keys[one], keys[other]) for one, other in different) if meant else ()
+    for name in {key for a, b in pairs if a != b and meant.get(a, a) == meant.get(b, b) for key in (a, b)}:
+        meant.pop(name, None)
     return meant

@@ -23,6 +23,10 @@ def folded(name: str) -> str:
     return unicodedata.normalize("NFKC", name).casefold().replace("’", "'")
 
 
+def is_caseless(name: str) -> bool:
+    return name.lower() == name.upper() and any(map(str.isalpha, name))
+
+
 class _AliasTable(Data):
     def pairs(self) -> Iterator[Row]:
         def pair(cells: Row, *_: object) -> Row:

@@ -1,6 +1,7 @@
 """Rows of every kind as documents, and what those say of each relation."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from math import isfinite
 from typing import Any
@@ -14,29 +15,66 @@ from modeling_klue_re.assertion import with_assertions
 from modeling_klue_re.schema import ATTRIBUTES, Entity, Relation, Sentence
 
 UNCHECKED = "unchecked"
+_ROLES = ("subject", "object")
+
+type Source = tuple[Row, Sequence[Row]]
+"""A document. If it was made of records, also the one that states each of its relations."""
 
 
-def documents_of(data: Data) -> Iterator[Row]:
+def documents_of(data: Data) -> Iterator[Source]:
     if data.is_empty and not data.path:
         return iter(())
     if data.kind == "texts":
         raise InputError(f"{data} is text without entities. Find them first, with klue-re predict")
     if data.kind == "documents":
-        return data.documents()
+        return ((document, ()) for document in data.documents())
     if data.kind == "records":
         records = data.records(labels="required")
     elif data.first_row.keys() & {"subject", "subject_entity"}:
         records = Data(Table(data.name, data.predictions()), data.options).records()
     else:
         raise InputError(f"{data} has predictions without their sentences and entities: predict with --with_input")
-    return (_as_document(record, data.options.negative_label) for record in records)
+    return _by_document(records, data.options.negative_label)
+
+
+def _by_document(records: Iterable[Row], negative_label: str) -> Iterator[Source]:
+    """A table may have been sorted, so no document is whole before the last row."""
+    named: dict[str, list[Row]] = defaultdict(list)
+    for record in records:
+        one = _as_document(record, negative_label)
+        if record.get("document") in (None, ""):
+            yield one, [one]
+        else:
+            named[str(record["document"])].append(one)
+    for name in list(named):
+        yield _joined(name, sorted(named.pop(name), key=lambda one: one.get("start", 0)))
+
+
+def _joined(name: str, records: Sequence[Row]) -> Source:
+    """Their sentences as one text, with each mention once."""
+    lines, length, numbers = list[str](), 0, dict[tuple[Any, ...], int]()
+    entities, relations = list[Row](), list[Row]()
+    for record in records:
+        if lines[-1:] != [line := record["text"] + "\n"]:
+            lines.append(line)
+            length += len(line)
+        shift, ends = length - len(line), {}
+        for role, entity in zip(_ROLES, record["entities"], strict=True):
+            [[start, end]] = entity["spans"]
+            mention = record.get("start", shift) + start, entity["text"], entity["type"], entity.get("concept")
+            ends[role] = numbers.setdefault(mention, len(entities))
+            if ends[role] == len(entities):
+                entities.append(entity | {"spans": [[shift + start, shift + end]]})
+        relations += (relation | ends for relation in record["relations"])
+    document = {"id": name, "text": "".join(lines), "entities": entities, "relations": relations}
+    return document, [record for record in records if record["relations"]]
 
 
 def _as_document(record: Row, negative_label: str) -> Row:
     """A table of triples reads as records, and its further columns tell what its documents held."""
-    document = as_document(record, negative_label)
-    document |= {"id": str(record.get("document") or record["guid"]), "is_record": True}
-    for role, entity in zip(("subject", "object"), document["entities"], strict=True):
+    whole = as_document(record, negative_label)
+    document = {name: whole[name] for name in ("id", "text", "entities", "relations")}
+    for role, entity in zip(_ROLES, document["entities"], strict=True):
         if not _number(record.get(f"{role}_score")):
             entity["attributes"] = str(record.get(f"{role}_attributes") or "").split()
     with suppress(KeyError, ValueError, AttributeError, IndexError):
