@@ -22,6 +22,7 @@ from .rows import predictions
 from .rows.cells import as_name
 from .rows.columns import DOCUMENT_FIELDS, RECORD_FIELDS, Columns, LabelUse, LayoutError, kind_of
 from .rows.documents import checked_document, unusable_lines
+from .rows.marks import marked_assertion
 from .rows.pairs import as_records
 from .rows.records import checked_record
 from .schema import Document, Kind, Record, Row
@@ -55,9 +56,12 @@ class Data:
         source: a path, a list of dicts or of texts, a DataFrame or a `datasets` object.
         options: see `ReadOptions`.
         annotated: without it, a `.txt` file or a folder is plain text even if brat files lie there.
+        predicted: where a file has a model's answers beside the gold, read those.
     """
 
-    def __init__(self, source: Any, options: ReadOptions | None = None, *, annotated: bool = True) -> None:
+    def __init__(
+        self, source: Any, options: ReadOptions | None = None, *, annotated: bool = True, predicted: bool = False
+    ) -> None:
         self.options = options or ReadOptions()
         if isinstance(source, Table) and source.is_read:
             self.options = replace(self.options, columns={})
@@ -71,6 +75,7 @@ class Data:
             self._source = Source(self.path, self.options.columns, annotated)
         else:
             raise InputError(f"{self.name:.200}: no such file")
+        self._source.predicted = predicted
         with self._naming_the_file():
             self.format: Format = format_of(self._source)
             self._begun: Iterator[Any] | None = iter(self.format.read(self._source))
@@ -113,6 +118,8 @@ class Data:
         """
 
         def record(fields: Row, others: Row, guid: str) -> Row:
+            if others and not fields.get("assertion"):
+                fields["assertion"] = marked_assertion(others)
             row = checked_record(fields, guid, labels, self.options.label_order) | others
             if check:
                 check(row)
@@ -225,13 +232,12 @@ class Data:
             raise InputError(f"{self}: cannot be read: {error}") from None
 
 
-def stream(source: Any, *, annotated: bool = True, **options: Any) -> Data:
+def stream(source: Any, *, annotated: bool = True, predicted: bool = False, **options: Any) -> Data:
     """`read`, a row at a time. The result's `kind` says what the rows are."""
     if isinstance(source, Data):
         return source
-    return Data(
-        list(source) if isinstance(source, Iterator) else source, ReadOptions.of(**options), annotated=annotated
-    )
+    source = list(source) if isinstance(source, Iterator) else source
+    return Data(source, ReadOptions.of(**options), annotated=annotated, predicted=predicted)
 
 
 def read(source: Any, **options: Any) -> list[dict[str, Any]]:

@@ -34,10 +34,10 @@ def score(gold: Any, predicted: Any, scenario: int | None = None, **options: Any
 def open_predicted(gold: Data, source: Any, scenario: int | None = None) -> Data:
     """With the gold's options, less the names of columns that only the gold has."""
     source = list(source) if isinstance(source, Iterator) else source
-    predicted = stream(source, **vars(replace(gold.options, columns={})))
+    predicted = stream(source, predicted=True, **vars(replace(gold.options, columns={})))
     shared = {field: column for field, column in gold.options.columns.items() if column in predicted.first_row}
     if shared and predicted is not source:
-        predicted = Data(source, replace(gold.options, columns=shared))
+        predicted = Data(source, replace(gold.options, columns=shared), predicted=True)
     gold.options = replace(gold.options, negative_label=predicted.options.negative_label)
     if predicted.kind != "documents" and scenario:
         raise InputError(f"--scenario is for documents, and {predicted} holds none")

@@ -115,7 +115,7 @@ class Output:
                 if kind == "documents":
                     logger.warning(
                         f"{self.format.name} holds pairs of entities with their sentence. Left out are all other text "
-                        "and entities, and any scores, attributes and gaps in entities."
+                        "and entities, attributes, gaps in entities, and any scores but those of unchecked relations."
                     )
                 return data.records()
             given = {"given_entities": True} if kind == "predictions" else {}

@@ -62,6 +62,15 @@ def test_suggestions_use_the_names_of_the_project_s_config(client, model):
     assert client.call("/webhook", {"action": "ANNOTATION_CREATED"})[0] == 200
 
 
+def test_the_text_may_be_nested_and_a_task_without_it_is_refused(client, monkeypatch, caplog):
+    monkeypatch.setattr(gate.logger, "handlers", [caplog.handler])
+    nested = suggestions(client, [{"data": {"doc": [{"body": TEXT}]}}], CONFIG.replace("$body", "$doc[0].body"))
+    assert nested[0]["result"] and nested == suggestions(client, [{"data": {"body": TEXT}}], CONFIG)
+    body = {"tasks": [{"id": 7, "data": {"text": TEXT}}], "label_config": CONFIG}
+    status, _ = client.call("/predict", body, JSON | {"User-Agent": "heartex/1.23"})
+    assert status == 422 and "$body, but task 7 has only the fields 'text'" in caplog.text
+
+
 def test_a_pair_model_relates_the_entities_that_a_task_has(trained):
     model = klue_re.load(trained, precision="fp32")
     documents = [as_document(row | {"label": None}, "no_relation") for row in klue_re.read(VALIDATION)]

@@ -15,11 +15,18 @@ NO_MENTION = "facts left out, since they do not join two things that the text me
 
 
 class Concepts:
-    """The numbers of a document's entities, by concept. One without a concept stands alone, under its number."""
+    """The numbers of a document's entities, by concept. One without a concept stands alone, under its number.
 
-    def __init__(self, document: Row) -> None:
+    With `by_name`, it stands under the number of the first such entity that has its words and type.
+    """
+
+    def __init__(self, document: Row, *, by_name: bool = False) -> None:
         self.document, self.entities = document, document["entities"]
-        self.keys = [entity.get("concept") or number for number, entity in enumerate(self.entities)]
+        firsts: dict[object, int] = {}
+        self.keys = [
+            one.get("concept") or firsts.setdefault((one["text"], one["type"]) if by_name else number, number)
+            for number, one in enumerate(self.entities)
+        ]
         self.mentions: dict[str | int, list[int]] = defaultdict(list)
         for number, key in enumerate(self.keys):
             self.mentions[key].append(number)
@@ -62,5 +69,5 @@ def may_be_composite(entity_type: str) -> bool:
 
 def split_concepts(ids: str, entity_type: str) -> list[str | None]:
     """PubMed's corpora join those of a composite mention, as in "ovarian and breast cancer"."""
-    parts = re.split("[|,]", ids) if may_be_composite(entity_type) else [ids]
+    parts = re.split("[|,;]", ids) if may_be_composite(entity_type) else [ids]
     return [None if part.strip() in ("", "-", "-1") else part.strip() for part in parts]

@@ -32,7 +32,7 @@ class DocRed(Tokenized):
         write_json_list(map(_row, rows), file)
 
     def left_out(self, row: Row) -> Iterable[str]:
-        return *super().left_out(row), *Concepts(row).moved()
+        return *super().left_out(row), *Concepts(row, by_name=True).moved()
 
 
 def _document(row: Row, position: int) -> Row:
@@ -61,7 +61,7 @@ def _document(row: Row, position: int) -> Row:
 
 
 def _row(document: Row) -> Row:
-    tokens, concepts = Tokens.of(document), Concepts(document)
+    tokens, concepts = Tokens.of(document), Concepts(document, by_name=True)
     places = list(map(tokens.numbers, covers(document)[1]))
     sentences = tokens.sentences(sentence_starts(document), places)
     firsts, vertices = [first for first, _ in sentences], {key: at for at, key in enumerate(concepts.mentions)}

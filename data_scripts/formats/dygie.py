@@ -13,6 +13,9 @@ from .losses import Part, facts_of
 from .offsets import offset
 from .tokens import Tokenized, Tokens, joined_sentences, sentence_starts
 
+_GOLD = ("ner", "relations", "clusters")
+_PREDICTED = tuple(f"predicted_{name}" for name in _GOLD)
+
 
 class Dygie(Tokenized):
     name = "dygie"
@@ -23,7 +26,20 @@ class Dygie(Tokenized):
         return {"doc_key", "sentences"} <= source.first_object.keys()
 
     def read(self, source: Source) -> Items:
-        return numbered(source.objects(), _document, "doc_key")
+        def has(names: Iterable[str]) -> bool:
+            return any(
+                any(row[name]) for row in source.look_ahead() for name in names if isinstance(row.get(name), list)
+            )
+
+        def document(row: Row) -> Row:
+            if not row.keys().isdisjoint(_PREDICTED) and not is_predicted:
+                source.notes["documents read by their gold, though they have predictions too"] += 1
+            return _document(_as_predicted(row) if is_predicted else row, is_predicted)
+
+        is_predicted = (source.predicted or not has(_GOLD)) and any(
+            not row.keys().isdisjoint(_PREDICTED) for row in source.look_ahead()
+        )
+        return numbered(source.objects(), document, "doc_key")
 
     def write(self, rows: Iterable[Row], file: IO[str]) -> None:
         file.writelines(json_line(_row(document)) for document in rows)
@@ -39,14 +55,21 @@ class Dygie(Tokenized):
             yield from (Part.MENTIONS for one in facts_of(row) if hidden & {one["subject"], one["object"]})
 
 
-def _document(row: Row) -> Row:
+def _as_predicted(row: Row) -> Row:
+    """With a model's answers in the place of the gold. One that found only relations was given the gold's entities."""
+    answers = {name: row.get(key) for name, key in zip(_GOLD, _PREDICTED, strict=True)}
+    if "predicted_relations" in row and "predicted_ner" not in row and any(row.get("ner") or []):
+        answers |= {"ner": row["ner"], "given_entities": True}
+    return without(row, *_PREDICTED) | answers
+
+
+def _document(row: Row, is_predicted: bool) -> Row:
     tokens, document = joined_sentences(row["sentences"])
     document["id"] = row["doc_key"]
-    names = [name if name in row else f"predicted_{name}" for name in ("ner", "relations", "clusters")]
-    others = without(row, "doc_key", "sentences", *names)
-    if row.keys().isdisjoint(names):
+    others = without(row, "doc_key", "sentences", *_GOLD)
+    if row.keys().isdisjoint(_GOLD):
         return with_columns(document, others)
-    ner, facts, clusters = (row.get(name) or [] for name in names)
+    ner, facts, clusters = (row.get(name) or [] for name in _GOLD)
     entities: list[Row] = []
     numbers: dict[tuple[int, int], int] = {}
 
@@ -60,7 +83,11 @@ def _document(row: Row) -> Row:
 
     for item in _flat(ner):
         add(*item[:3])
-    relations = [{"subject": entity(*one[:2]), "object": entity(*one[2:4]), "label": one[4]} for one in _flat(facts)]
+    relations = []
+    for one in _flat(facts):
+        # Either keeps a prediction from passing for an annotator's fact. DyGIE++ adds a logit and a probability.
+        mark = {"score": one[6]} if one[6:] else {"assertion": None} if is_predicted else {}
+        relations.append({"subject": entity(*one[:2]), "object": entity(*one[2:4]), "label": one[4]} | mark)
     for number, cluster in enumerate(clusters):
         for span in cluster:
             entities[entity(*span)]["concept"] = local_concept(document["id"], number)

@@ -8,9 +8,11 @@ from typing import Any
 from modeling_klue_re.schema import Span, trimmed
 
 from ..errors import InputError, quote
+from ..rows.evidence import cover
 from ..schema import UNTYPED, Row
 
 UNLABELLED = "related"
+NOT_IN_XML = re.compile(r"[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 _WRITTEN_APART = {"text", "type", "spans", "subject", "object", "label"}
 _BRATS_OWN = {"id", "attribute_ids", "fragments", "roles"}
@@ -39,9 +41,8 @@ def entity_at(text: str, start: int, end: int, entity_type: str | None) -> Row:
     return {"type": UNTYPED if entity_type in (None, "") else entity_type, "spans": [list(span)]}
 
 
-def cover(text: str, entity: Row) -> Span:
-    """From its first letter to its last, across any gaps."""
-    return trimmed(text, entity["spans"][0][0], entity["spans"][-1][1])
+def trimmed_cover(text: str, entity: Row) -> Span:
+    return trimmed(text, *cover(entity))
 
 
 def covers(row: Row) -> tuple[str, list[Span]]:
@@ -49,7 +50,7 @@ def covers(row: Row) -> tuple[str, list[Span]]:
     if is_record(row):
         text, entities = row["sentence"], (row["subject_entity"], row["object_entity"])
         return text, [trimmed(text, one["start_idx"], one["end_idx"] + 1) for one in entities]
-    return row["text"], [cover(row["text"], entity) for entity in row.get("entities", [])]
+    return row["text"], [trimmed_cover(row["text"], entity) for entity in row.get("entities", [])]
 
 
 def record_columns(record: Row) -> Row:
@@ -95,4 +96,4 @@ def one_line(text: str) -> str:
 
 
 def xml_safe(text: str) -> str:
-    return re.sub(r"[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]", " ", text)
+    return NOT_IN_XML.sub(" ", text)

@@ -18,6 +18,7 @@ class Part(StrEnum):
     SYMMETRY = "marks of symmetry"
     AFFIRMED = "marks of affirmed relations"
     DENIALS = "negated or uncertain relations"  # without their mark they would read as facts
+    UNCHECKED = "marks of unchecked predictions, which will read as facts"
     FIELDS = "own fields of entities and relations"
     COLUMNS = "own columns"
     NOTES = "brat's notes and events"
@@ -39,6 +40,7 @@ def parts_of(row: Row) -> Iterator[Part]:
     """Of a record or a document, each as often as it occurs. Only a format can tell what happens to the spacing."""
     if is_record(row):
         entities, relations = [row["subject_entity"], row["object_entity"]], [{"assertion": row.get("assertion")}]
+        relations[0] |= {"score": row["score"]} if "score" in row else {}
         yield from (Part.TYPES for entity in entities if entity["type"])
         yield from (Part.FIELDS for entity in entities for _ in own_columns(entity, Entity))
         columns = [*own_columns(row, Record), *filter(row.get, ("source", "augmented_from"))]
@@ -58,3 +60,5 @@ def parts_of(row: Row) -> Iterator[Part]:
             yield Part.SYMMETRY
         if relation.get("assertion"):
             yield Part.DENIALS if is_denial(relation) else Part.AFFIRMED
+        elif "score" in relation and "assertion" in relation:
+            yield Part.UNCHECKED

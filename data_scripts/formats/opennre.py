@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import IO
 
+from modeling_klue_re.schema import says_no_relation
+
 from ..output import json_line
 from ..schema import Row
 from . import Format, Items, Source, numbered
@@ -16,6 +18,7 @@ class OpenNre(Format):
     name = "opennre"
     holds = ("records",)
     loses = (Part.FIELDS,)
+    negative_label = "NA"
 
     def detect(self, source: Source) -> bool:
         return all(isinstance(source.first_object.get(key), dict) for key in _ROLES)
@@ -44,7 +47,8 @@ def _record(row: Row) -> Row:
 
 def _row(record: Row) -> Row:
     rest = dict(record)
-    row = {"text": rest.pop("sentence"), "relation": rest.pop("label")}
+    label = rest.pop("label")
+    row = {"text": rest.pop("sentence"), "relation": OpenNre.negative_label if says_no_relation(label or "") else label}
     for key, role in _ROLES.items():
         entity = rest.pop(role)
         details = {"type": entity["type"], "id": entity.get("concept")}

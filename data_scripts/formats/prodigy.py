@@ -8,7 +8,7 @@ from modeling_klue_re.text_cuts import find_words
 from ..output import json_line
 from ..schema import Row, travelling_columns, with_columns
 from . import Format, Items, Source, numbered
-from .items import cover, details, entity_at, without
+from .items import details, entity_at, trimmed_cover, without
 from .losses import Part
 from .offsets import placed
 from .tokens import Tokens
@@ -72,7 +72,7 @@ def _task(document: Row) -> Row:
         ]
         task["spans"], task["relations"] = [], []
         for entity in document["entities"]:
-            first, after = tokens.numbers(span := cover(text, entity))
+            first, after = tokens.numbers(span := trimmed_cover(text, entity))
             place = *span, first, after - 1, entity["type"], text[slice(*span)]
             task["spans"].append(with_columns(dict(zip(_PLACE, place, strict=True)), details(entity)))
         for one in document["relations"]:

@@ -9,7 +9,7 @@ from ..errors import InputError, quote
 from ..schema import Row
 from . import Format, Items, Source, numbered
 from .concepts import NO_MENTION, Concepts, may_be_composite, split_concepts
-from .items import cover, entity_at, one_line, without
+from .items import entity_at, one_line, trimmed_cover, without
 from .losses import Part, facts_of
 from .offsets import placed
 
@@ -110,7 +110,7 @@ def _mentions(document: Row) -> Iterator[tuple[object, ...]]:
     text, composites = document["text"], defaultdict(list)
     for number, entity in enumerate(document["entities"]):
         group = None if may_be_composite(entity["type"]) else number
-        composites[*cover(text, entity), entity["type"], group].append(entity)
+        composites[*trimmed_cover(text, entity), entity["type"], group].append(entity)
     for (start, end, entity_type, _), entities in composites.items():
         ids = "|".join(entity.get("concept", "-1") for entity in entities)
         parts = [str(entity.get("part", "")) for entity in entities]

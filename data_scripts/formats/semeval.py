@@ -16,6 +16,7 @@ from .items import covers, mention_at, one_line, without
 from .losses import Part, is_denial
 
 _SENTENCE = re.compile(r'(?!Comment:)([^\t]+)\t *"(.*<e[12]>.*)"\s*')
+_FIRST_ANSWER = re.compile(r"\d+\t *(Other|[\w -]+\(e[12], ?e[12]\))\s*")
 _TAGS = ("<e1>", "</e1>", "<e2>", "</e2>")
 _TAG = re.compile("(</?e[12]>)")
 
@@ -23,15 +24,18 @@ _TAG = re.compile("(</?e[12]>)")
 class SemEval(Format):
     name = "semeval"
     holds = ("records",)
-    loses = (Part.TYPES, Part.CONCEPTS, Part.AFFIRMED, Part.DENIALS, Part.FIELDS, Part.COLUMNS)
+    loses = (Part.TYPES, Part.CONCEPTS, Part.AFFIRMED, Part.DENIALS, Part.UNCHECKED, Part.FIELDS, Part.COLUMNS)
     negative_label = "Other"
 
     def detect(self, source: Source) -> bool:
+        if _FIRST_ANSWER.fullmatch(source.first_line):
+            return True
         return bool(_SENTENCE.fullmatch(source.first_line)) and '"\t' not in source.first_line.rstrip()
 
     def read(self, source: Source) -> Items:
         blocks = source.blocks(re.compile(r"(?!Comment:)([^\t]+)\t.*[^\s]"))
-        return numbered(blocks, lambda block: _record(block[1]), 0)
+        convert = _answer if _FIRST_ANSWER.fullmatch(source.first_line) else _record
+        return numbered(blocks, lambda block: convert(block[1]), 0)
 
     def write(self, rows: Iterable[Row], file: IO[str]) -> None:
         file.writelines(_block(record) for record in rows if not is_denial(record))
@@ -40,6 +44,13 @@ class SemEval(Format):
         yield from super().left_out(without(row, "comment"))
         if one_line(row["sentence"]) != row["sentence"]:
             yield Part.SPACING
+
+
+def _answer(lines: list[str]) -> Row:
+    """A line of the files that the task's scorer takes."""
+    if len(lines) > 1 or len(cells := lines[0].rstrip().split("\t")) != 2:
+        raise InputError(f"expected an id, a tab and a label, but found {quote(lines[-1])}")
+    return {"guid": cells[0], "label": cells[1].strip()}
 
 
 def _record(lines: list[str]) -> Row:

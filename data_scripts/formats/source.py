@@ -12,6 +12,7 @@ from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any, cast
+from zipfile import ZipFile, is_zipfile
 
 import chardet
 
@@ -31,13 +32,16 @@ _BETWEEN_VALUES = re.compile(r"[\s,\ufeff]*")
 
 
 class Source:
-    """A file, which may be gzipped, or a folder.
+    """A file, which may be gzipped or be JSON Lines in a zip, or a folder.
 
     Attributes:
         columns: the user's column for a field.
         annotated: whether annotations that lie beside a text are wanted.
+        predicted: whether a model's answers are wanted, where a file has them beside the gold.
         notes: what a format has left out or had to choose, and how often. The user is told once.
     """
+
+    predicted = False
 
     def __init__(self, path: Path, columns: Mapping[str, str], annotated: bool = True) -> None:
         self.path, self.columns, self.annotated = path, columns, annotated
@@ -47,7 +51,7 @@ class Source:
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
         with self.path.open("rb") as file:
-            yield cast(IO[bytes], gzip.GzipFile(fileobj=file)) if file.peek(2)[:2] == b"\x1f\x8b" else file
+            yield cast(IO[bytes], gzip.GzipFile(fileobj=file)) if file.peek(2)[:2] == b"\x1f\x8b" else _unzipped(file)
 
     @contextmanager
     def open_text(self) -> Iterator[IO[str]]:
@@ -152,6 +156,19 @@ class InMemory(Source):
 
     def look_ahead(self) -> Iterator[dict[str, Any]]:
         return iter([self.first_object]) if isinstance(self._rows, Iterator) else super().look_ahead()
+
+
+def _unzipped(file: IO[bytes]) -> IO[bytes]:
+    """doccano's download is a zip, with JSON Lines for each annotator. Any other zip stays as it is."""
+    if is_zipfile(file):
+        archive = ZipFile(file)
+        names = [name for name in archive.namelist() if not name.endswith("/") and "/." not in f"/{name}"]
+        if {Path(name).suffix for name in names} == {".jsonl"}:
+            if len(names) > 1:
+                raise InputError(f"it holds {', '.join(names):.200}. Unpack it, and give the file that you want")
+            return archive.open(names[0])
+    file.seek(0)
+    return file
 
 
 def _rows_of(rows: Any) -> Iterable[Any]:

@@ -6,7 +6,7 @@ from typing import IO
 from ..output import write_json_list
 from ..schema import Row, travelling_columns, with_columns
 from . import Items, Source, numbered
-from .items import as_number, cover, details, entity_at, is_document, without
+from .items import as_number, details, entity_at, is_document, trimmed_cover, without
 from .losses import Part
 from .tokens import Tokenized, Tokens
 
@@ -45,7 +45,7 @@ def _document(row: Row) -> Row:
 def _row(document: Row) -> Row:
     tokens, entities = Tokens.of(document), []
     for entity in document["entities"]:
-        start, end = tokens.numbers(cover(tokens.text, entity))
+        start, end = tokens.numbers(trimmed_cover(tokens.text, entity))
         entities.append(with_columns({"type": entity["type"], "start": start, "end": end}, details(entity)))
     relations = [
         with_columns({"type": one["label"], "head": one["subject"], "tail": one["object"]}, details(one))

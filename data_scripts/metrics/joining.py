@@ -36,13 +36,16 @@ def join_files(
     """Each gold row needs just one prediction, and each prediction a gold row."""
     data = gold_source if isinstance(gold_source, Data) else Data(gold_source, options)
     options, negative_label = data.options, negative_label or data.options.negative_label
-    rows = [(row["guid"], row["label"], pair_hash(row)) for row in data.records(labels="required")]
+    is_key = data.format.name == "semeval" and data.kind == "predictions"  # its gold also comes without sentences
+    rows = [
+        (row["guid"], row["label"], pair_hash(row)) for row in (data if is_key else data.records(labels="required"))
+    ]
     gold = {guid: label for guid, label, _ in rows}
     predictions = read_predictions(predicted_source, options.label_order, set(gold.values()), negative_label)
     name = predicted_source if isinstance(predicted_source, Data | Path) else "the predictions"
     refuse_ids(f"{data} repeats", repeated(guid for guid, *_ in rows))
     position = find_rows(name, predictions.guids, gold)
-    others = [guid for guid, _, pair in rows if predictions.pairs[position[guid]] not in (None, pair)]
+    others = [guid for guid, _, pair in rows if pair and predictions.pairs[position[guid]] not in (None, pair)]
     refuse_ids(f"rows without an id are numbered in order, and {name} and {data} hold different pairs for", others)
     if not options.skip_bad_rows:
         refuse_ids(f"{data} has no row for", [guid for guid in position if guid not in gold])

@@ -11,6 +11,7 @@ from ..errors import InputError, quote
 from ..formats.brat.lines import Line
 from ..schema import DocumentEntity, Relation, Row, make_entity
 from .cells import as_assertion, as_integer, as_name, check_unicode, is_true
+from .marks import marked_assertion
 
 _KINDS = {"E": "events", "N": None, "#": "notes"}
 _ENTITY_FIELDS, _RELATION_FIELDS = frozenset(DocumentEntity.__annotations__), frozenset(Relation.__annotations__)
@@ -93,6 +94,8 @@ def _relation(given: Any, entities: int) -> Row:
     relation: Row = {"subject": subject, "object": object_, "label": as_name(given.get("label"))}
     if "assertion" in given:
         relation["assertion"] = as_assertion(given["assertion"])
+    if not (relation.get("assertion") or _RELATION_FIELDS.issuperset(given)) and (mark := marked_assertion(given)):
+        relation["assertion"] = mark
     if not (relation["label"] and subject in range(entities) and object_ in range(entities)):
         raise InputError(f"a relation needs a label, and a subject and object that index the entities: {quote(given)}")
     if is_true(given.get("symmetric")):

@@ -26,13 +26,24 @@ def as_records(documents: Iterable[Any], negative_label: str, *, quiet: bool = F
             sentences = split_document(document)
         lost += len(document["relations"]) - sum(len(sentence.relations) for sentence in sentences)
         others = {"source": document["id"]} | travelling_columns(document)
+        scores = _unchecked_scores(document)
         for sentence in sentences:
-            yield from (with_columns(row, others) for row in _pairs(document, sentence, unrelated))
+            yield from (with_columns(row, others) for row in _pairs(document, sentence, unrelated, scores))
     if lost and not quiet:
         logger.info(f"{lost:,} relations join no two entities of a sentence, so they give no record.")
 
 
-def _pairs(document: Row, sentence: Sentence, unrelated: str) -> Iterator[Row]:
+def _unchecked_scores(document: Row) -> dict[tuple[Any, ...], Row]:
+    """A record has no null assertion, so only its score tells such a prediction from an annotator's fact."""
+    return {
+        (*ends, one["label"]): {"score": one["score"]}
+        for one in document["relations"]
+        if "score" in one and not one.get("assertion")
+        for ends in [(one["subject"], one["object"]), (one["object"], one["subject"])][: 1 + one.get("symmetric", 0)]
+    }
+
+
+def _pairs(document: Row, sentence: Sentence, unrelated: str, scores: dict[tuple[Any, ...], Row]) -> Iterator[Row]:
     assertions: dict[tuple[int, int], dict[str, Any]] = defaultdict(dict)
     for relation in sentence.relations:
         assertions[relation.subject, relation.object][relation.label] = relation.assertion
@@ -44,7 +55,8 @@ def _pairs(document: Row, sentence: Sentence, unrelated: str) -> Iterator[Row]:
             record[role]["concept"] = document["entities"][number].get("concept")
         guid = ":".join(map(str, (document["id"], *numbers)))
         for copy, (label, assertion) in enumerate(assertions.get(pair, {unrelated: None}).items()):
-            yield {"guid": f"{guid}:{copy}" if copy else guid, **record, "label": label, "assertion": assertion}
+            row = {"guid": f"{guid}:{copy}" if copy else guid, **record, "label": label, "assertion": assertion}
+            yield row | scores.get((*numbers, label), {})
 
 
 def as_document(record: Any, negative_label: str) -> Row:

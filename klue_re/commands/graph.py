@@ -39,7 +39,7 @@ def main(argv: Sequence[str], prog: str) -> None:
     args = parser.parse_args(argv)
 
     write = writer_for(args.output_dir or args.output_file, args.input, args.aliases, is_folder=bool(args.output_dir))
-    data = stream(args.input, **read_keywords(args))
+    data = stream(args.input, predicted=True, **read_keywords(args))
     built = build(data, args.aliases, args.same_as, args.threshold, args.trust_unchecked)
     counts = Counter(nodes=0, edges=0)
 

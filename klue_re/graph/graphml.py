@@ -1,13 +1,12 @@
 """GraphML, an element at a time. networkx's writer would hold the whole tree, and takes no lists."""
 
-import re
 from collections.abc import Iterator, Mapping
 from html import escape
 from typing import Any
 
-from .schema import EDGE_TYPES, NODE_TYPES, Edges, Nodes, as_cell
+from data_scripts.formats.items import NOT_IN_XML
 
-_NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+from .schema import EDGE_TYPES, NODE_TYPES, Edges, Nodes, as_cell
 
 
 def pieces(nodes: Nodes, edges: Edges) -> Iterator[str]:
@@ -30,4 +29,4 @@ def _data(values: Mapping[str, Any], types: Mapping[str, str]) -> str:
 
 
 def _legal(element: str) -> str:
-    return (element if element.isprintable() else _NOT_IN_XML.sub("\ufffd", element)) + "\n"
+    return (element if element.isprintable() else NOT_IN_XML.sub("\ufffd", element)) + "\n"

@@ -6,7 +6,7 @@ from typing import Any
 from xml.etree.ElementTree import Element, ParseError, fromstring
 
 from data_scripts import InputError, read
-from data_scripts.formats.label_studio import ASSERTION_LABELS, to_result
+from data_scripts.formats.label_studio import ASSERTION_LABELS, fields_of, to_result
 from data_scripts.schema import Row
 
 from ..prediction import Model
@@ -79,9 +79,12 @@ def plan_tasks(model: Model, tasks: Sequence[Task], config: str, max_pairs: int,
 
 def _document(task: Task, field: str, from_text_alone: bool) -> Row:
     """A model that finds no entities relates those of the task's annotation, or else those of its prediction."""
-    if not isinstance(text := task["data"].get(field), str):
-        text = ""
-    row: Row = {"id": task.get("id"), "text": text}
+    if field not in (fields := dict(fields_of(task["data"]))):
+        present = ", ".join(fields)
+        raise InputError(
+            f"the config shows ${field:.60}, but task {task.get('id')} has only the fields {present!r:.200}"
+        )
+    row: Row = {"id": task.get("id"), "text": "" if fields[field] is None else str(fields[field])}
     if from_text_alone:
         return read([row])[0]
     [document] = read([{"data": row, "predictions": task.get("annotations") or task.get("predictions")}])

@@ -1,5 +1,6 @@
 """A BioC document, in the shape of its JSON, as one of ours."""
 
+import re
 from bisect import bisect
 from collections import Counter
 from collections.abc import Sequence
@@ -11,7 +12,7 @@ from ..concepts import NO_MENTION, Concepts, split_concepts
 from ..items import ends, entity_at, with_score, without
 from ..offsets import offset, placed
 
-_IDS = ("identifier", "Identifier", "MESH", "concept_id")
+_ID = re.compile(r"(?i)identifier|concept[ _]?id|mesh|omim|cui|uniprot|(ncbi|entrez)[ _]?(gene|taxon(omy)?)([ _]?id)?")
 
 
 def parse_document(given: Row, notes: Counter[str]) -> Row:
@@ -30,7 +31,9 @@ def parse_document(given: Row, notes: Counter[str]) -> Row:
         if not spans:
             notes["annotations left out, since they have no place in the text"] += 1
             continue
-        infons, key = annotation["infons"], next(filter(annotation["infons"].get, _IDS), "")
+        infons = annotation["infons"]
+        keys = [name for name, value in infons.items() if value and _ID.fullmatch(name or "")]
+        key = min(keys, key=lambda name: name.lower() != "identifier", default="")
         entity = with_score(without(infons, key, "CompositeRole")) | entity_at(
             text, spans[0][0], spans[-1][1], infons.get("type")
         )

@@ -13,14 +13,14 @@ from contextlib import suppress
 from typing import Any
 from urllib.parse import quote, unquote
 
-from modeling_klue_re.schema import ASSERTIONS, ATTRIBUTES
+from modeling_klue_re.schema import ASSERTIONS
 
 from ...rows.cells import clean
+from ...rows.marks import marked_assertion
 from ...schema import Document, travelling_columns
 from .lines import Line
 
 _ASSERTION = re.compile(rf"(?i)Assertion\s+(\S+)\s+({'|'.join(ASSERTIONS)})(?:\s+(\S+)\s+(\S+))?")
-_ATTRIBUTES = ATTRIBUTES | {f"assertion {name}": name for name in ASSERTIONS}
 _DOCUMENT = re.compile(r"Document\s+\S*\s+(\{.*\})")
 _NO_SOURCE = "concept:"
 
@@ -49,7 +49,12 @@ def read_notes(document: Any, lines: Iterable[Line]) -> list[str]:
                 document |= travelling_columns(json.loads(note[1]))
                 continue
         elif line.kind == "A" and (relation := relations.get((line.fields[1], None, None))):
-            if assertion := _ATTRIBUTES.get(f"{line.fields[0]} {line.fields[2]}".lower().strip()):
+            name, value = line.fields[0], line.fields[2].lower() or "true"
+            if (
+                assertion := value
+                if name.lower() == "assertion" and value in ASSERTIONS
+                else marked_assertion({name: value})
+            ):
                 relation.setdefault("assertion", assertion)
         elif line.kind == "N" and (entity := entities.get(line.fields[0].split()[1])):
             entity.setdefault("concept", _concept(line))

@@ -2,6 +2,7 @@
 
 import re
 import zipfile
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
@@ -20,6 +21,7 @@ from .tsv import parse_tsv
 type File = Path | zipfile.Path
 
 _START = re.compile(r'(?s)\s*(#FORMAT=WebAnno TSV 3|\{\s*"%[A-Z_]+"|(<\?.{,99}\?>\s*)?<xmi:XMI)')
+_COPIES = {"curation": "the curated copy", "annotation": "the longest annotator's copy", "source": "the imported file"}
 _NO_FILE_NAME = re.compile(r'\A\.|[%/\\:*?"<>|\0-\x1f]')
 
 
@@ -32,13 +34,16 @@ class Inception(Format):
     def detect(self, source: Source) -> bool:
         if _is_collection(source) and (source.annotated or not source.files([".txt"])):
             with suppress(zipfile.BadZipFile):
-                return any(_files(_opened(source.path)))
+                return any(_files(_opened(source.path), Counter()))
         return bool(_START.match("\n".join(source.first_lines)))
 
     def read(self, source: Source) -> Items:
-        files = _files(_opened(source.path)) if _is_collection(source) else [(source.path.name, source.path)]
+        files = (
+            _files(_opened(source.path), source.notes) if _is_collection(source) else [(source.path.name, source.path)]
+        )
+        chosen: dict[str, str] = {}
         for name, file in files:
-            [(_, document)] = numbered([(name, file)], lambda item: _document(item[0], item[1]))
+            [(_, document)] = numbered([(name, file)], lambda item: _document(item[0], item[1], chosen, source.notes))
             yield name, document
 
     def write(self, rows: Iterable[Row], file: Any) -> None:
@@ -66,27 +71,45 @@ def _opened(file: File) -> File:
     return file if file.is_dir() else zipfile.Path(file if isinstance(file, Path) else file.open("rb"))
 
 
-def _files(folder: File, prefix: str = "") -> Iterator[tuple[str, File]]:
+def _files(folder: File, notes: Counter[str], prefix: str = "") -> Iterator[tuple[str, File]]:
     """By name. `INITIAL_CAS` is a document as it was before anybody annotated it."""
-    for file in folder.iterdir() if isinstance(folder, zipfile.Path) else sorted(folder.iterdir()):
+    files: list[File] = [*folder.iterdir()] if isinstance(folder, zipfile.Path) else [*sorted(folder.iterdir())]
+    if any(file.name.startswith("exportedproject") for file in files):
+        yield from ((prefix + name, file) for name, file in _project(folder, notes))
+        return
+    for file in files:
         if file.name.startswith((".", "INITIAL_CAS")):
             continue
         if file.is_dir() or file.suffix.lower() == ".zip":
-            yield from _files(_opened(file), f"{prefix}{file.name}/")
+            yield from _files(_opened(file), notes, f"{prefix}{file.name}/")
         elif file.suffix.lower() in (".tsv", ".xmi", ".json"):
             with file.open("rb") as content:
                 if _START.match(content.read(1000).decode("utf-8-sig", "replace")):
                     yield prefix + file.name, file
 
 
+def _project(folder: File, notes: Counter[str]) -> Iterator[tuple[str, File]]:
+    """One copy of each document. An annotator who has only opened it has a copy too, so the longest is taken."""
+    copies: dict[str, dict[str, list[File]]] = defaultdict(dict)
+    for part in _COPIES:
+        for name, file in _files(folder / part, notes) if (folder / part).is_dir() else ():
+            copies[name.partition("/")[0]].setdefault(part, []).append(file)
+    for name, parts in sorted(copies.items()):
+        part, files = next(iter(parts.items()))
+        notes[f"documents of the project, read once each, from {_COPIES[part]}"] += 1
+        yield name, max(files, key=lambda file: len(file.read_bytes()))
+
+
 def _text(file: File) -> str:
     return read_text(file) if isinstance(file, Path) else file.read_bytes().decode("utf-8-sig")
 
 
-def _document(name: str, file: File) -> Row:
+def _document(name: str, file: File, chosen: dict[str, str], notes: Counter[str]) -> Row:
     content, types = _text(file).lstrip(), cast(File, file.parent) / TYPE_SYSTEM
     if content.startswith("<") and not types.exists():
         raise InputError(f"it needs the export's {TYPE_SYSTEM} beside it")
     is_tsv = content.startswith("#")
     layers = parse_tsv(content) if is_tsv else parse_cas(content, _text(types) if content.startswith("<") else None)
-    return {"id": unquote(str(PurePosixPath(name.removesuffix(".gz")).with_suffix("")))} | layers.document()
+    return {"id": unquote(str(PurePosixPath(name.removesuffix(".gz")).with_suffix("")))} | layers.document(
+        chosen, notes
+    )

@@ -6,7 +6,7 @@ from typing import Any
 
 from ...errors import InputError
 from ...schema import Row
-from ..items import cover, xml_safe
+from ..items import trimmed_cover, xml_safe
 from .layers import Layers, is_wanted
 
 TYPE_SYSTEM = "TypeSystem.xml"
@@ -46,7 +46,7 @@ def parse_cas(content: str, type_system: str | None) -> Layers:
             features = {
                 name: value
                 for name, value in values.items()
-                if name not in ("begin", "end") and isinstance(value, str | int | float)
+                if name not in ("begin", "end") and isinstance(value, str | int | float | None)
             }
             if values.get("Governor") is not None:
                 layers.arcs.append((one.Governor.xmiID, one.Dependent.xmiID, layer, features))
@@ -77,7 +77,9 @@ def to_xmi(document: Row, types: Any) -> str:
         return annotation
 
     spans = [
-        add(_SPAN, *cover(document["text"], one), one | {"label": one["type"], "identifier": one.get("concept")})
+        add(
+            _SPAN, *trimmed_cover(document["text"], one), one | {"label": one["type"], "identifier": one.get("concept")}
+        )
         for one in document.get("entities", [])
     ]
     for one in document.get("relations", []):

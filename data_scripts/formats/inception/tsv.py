@@ -79,14 +79,8 @@ def _annotations(layer: _Layer, cells: Sequence[str]) -> Iterator[tuple[Row, Seq
     for values in zip(*stacks, strict=False) if set(columns.values()) != {"_"} else ():
         parts = [_VALUE.match(value).groups("") for value in values]  # type: ignore[union-attr]
         named = zip(columns, (value for value, *_ in parts), strict=True)
-        yield (
-            {
-                name: _unescaped(value)
-                for name, value in named
-                if value not in ("*", "_") and not name.startswith("BT_")
-            },
-            parts[-1],
-        )
+        features = {name: None if value in ("*", "_") else _unescaped(value) for name, value in named}
+        yield {name: value for name, value in features.items() if not name.startswith("BT_")}, parts[-1]
 
 
 def _key(layer: str, token: str, number: str) -> str:
