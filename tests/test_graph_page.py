@@ -4,7 +4,7 @@ import random
 
 import pytest
 from browsing import SCREENS, illegible, use_screen
-from graphs import CLINIC, HOSTILE, hostile_document
+from graphs import CLINIC, HOSTILE, document, hostile_document, stated
 from playwright.sync_api import expect
 
 from klue_re import to_graph, write_graph
@@ -21,6 +21,19 @@ _COPY_LABELS = """() => drawing.elements().filter((one) => {
     const { x1, x2, y1, y2 } = one.renderedBoundingBox();
     return x1 < 0 || y1 < 0 || x2 > drawing.width() || y2 > drawing.height();
 }).map((one) => one.data("label"))"""
+# The labels that wrap, or that have a point of their middle line in a name or near that of another label.
+_CROWDED = """() => {
+    const pointsOf = (edge) => [-0.5, -0.25, 0, 0.25, 0.5].map((part) => {
+        const { labelWidth, labelAngle } = edge._private.rscratch, { x, y } = edge.midpoint();
+        return { x: x + part * labelWidth * Math.cos(labelAngle), y: y + part * labelWidth * Math.sin(labelAngle) };
+    });
+    const holds = ({ x1, x2, y1, y2 }, { x, y }) => x1 < x && x < x2 && y1 < y && y < y2;
+    const isCovered = (edge, point) => drawing.nodes().some((node) => holds(node.boundingBox(), point)) ||
+        drawing.edges().not(edge).map(pointsOf).flat().some(({ x, y }) => !(Math.hypot(x - point.x, y - point.y) > 24));
+    const wraps = (edge) => edge._private.rscratch.labelWrapCachedLines.length > edge.data("label").split("\\n").length;
+    return drawing.edges().filter((edge) => wraps(edge) || pointsOf(edge).some((point) => isCovered(edge, point)))
+        .map((edge) => edge.data("label"));
+}"""
 
 
 @pytest.fixture
@@ -72,6 +85,27 @@ def test_filters_and_search(visit):
     page.get_by_label("Search").fill("asa")
     page.keyboard.press("Enter")
     expect(page.locator("#shown")).to_have_text("1 edge around Aspirin")
+
+
+def test_evidence_goes_when_its_edge_does(visit):
+    page = visit(to_graph(CLINIC))
+    click(page, "node", "ulcers")
+    page.locator("#edges button").click()
+    page.get_by_label("Entity type").select_option("Drug")
+    expect(page.locator("blockquote")).to_have_count(2)
+    page.get_by_label("Entity type").select_option("Illness")
+    expect(page.locator("#evidence")).to_be_empty()
+
+
+def test_the_overview_leaves_room_for_its_labels(visit, page):
+    names = "Paul Ferris", "Delta Foods", "Nadia Ferris", "Glassport Marine", "Theo Lambert", "Orion Labs", "Al", "Oslo"
+    ends = (1, 0), (1, 2), (3, 2), (4, 3), (3, 4), (4, 5), (5, 4), (6, 5), (4, 7)
+    relations = [(a, "per:employee_of", b, stated(0.9, "uncertain")) for a, b in ends]
+    page.set_viewport_size({"width": 1280, "height": 800})
+    visit(to_graph([document(" ".join(f"[{name}|X]" for name in names), *relations)]))
+    expect(page.locator("#shown")).to_have_text("9 edges")
+    page.screenshot()  # labels are measured when they are painted
+    assert page.evaluate(_CROWDED) == []
 
 
 def test_users_text_stays_text(visit):

@@ -1,10 +1,11 @@
 // Users' text reaches the page only as text nodes, and the drawing only as labels on a canvas.
 "use strict";
 
-const MATCHES_SHOWN = 30, EVIDENCE_SHOWN = 20, PIXELS_PER_EDGE = 21000;
+const MATCHES_SHOWN = 30, EVIDENCE_SHOWN = 20, PIXELS_PER_EDGE = 21000, ROUNDS = 250;
 
 const $ = (id) => document.getElementById(id);
 const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+const clamped = (value, least, most) => Math.min(Math.max(value, least), most);
 const folded = (text) => text.normalize("NFKD").replace(/[\u0300-\u036f]/g, "").toLowerCase();
 
 function element(tag, properties, ...children) {
@@ -39,7 +40,7 @@ fillChoices("assertion", edges);
 
 // What is shown: all edges that pass the filters if they fit, or else one node's, a page at a time
 
-let chosen = null, page = 0;
+let chosen = null, selected = null, page = 0;
 
 function filtered(among) {
   const [type, relation, assertion, score] = ["type", "relation", "assertion", "score"].map((id) => $(id).value);
@@ -57,13 +58,14 @@ function bestConnected(among) {
 }
 
 function show(node = chosen, at = 0) {
-  if (node !== chosen) $("evidence").replaceChildren();
+  if (node !== chosen) selected = null;
   [chosen, page] = [node, at];
   const room = Math.max(8, Math.floor(($("drawing").clientWidth * $("drawing").clientHeight) / PIXELS_PER_EDGE));
   let passing = filtered(chosen?.edges ?? edges);
-  const centre = chosen ?? (passing.length > Math.max(6, room / 2) ? bestConnected(passing) : null);
+  const centre = chosen ?? (passing.length > clamped(room / 2, 6, 20) ? bestConnected(passing) : null);
   if (centre !== chosen) passing = filtered(centre.edges);
   const first = page * room, shown = passing.slice(first, first + room);
+  if (!shown.includes(selected)) $("evidence").replaceChildren();
 
   const range = passing.length > room ? `${first + 1}–${first + shown.length} of ` : "";
   const around = centre ? [" around ", nameOf(centre), chosen ? "" : ", the best-connected node"] : [];
@@ -112,6 +114,7 @@ function quotation(evidence) {
 }
 
 function select(edge, number) {
+  selected = edge;
   drawing.elements().unselect().getElementById(`edge ${number}`).select();
   $("edges").querySelectorAll("button").forEach((one, at) => { one.ariaCurrent = at === number ? "true" : null; });
   let listed = 0;
@@ -135,10 +138,13 @@ function style() {
            "text-background-color": colour("paper"), "text-background-opacity": 1, "text-events": "yes" },
     "node": { "color": colour("ink"), "font-size": 14, "text-max-width": 110, "text-valign": "bottom",
               "text-margin-y": 3, "width": 18, "height": 18, "background-color": "data(colour)" },
+    "node.upper": { "text-valign": "top", "text-margin-y": -3 },
     "node.centre": { "width": 76, "height": 76, "background-opacity": 0.3, "text-background-opacity": 0,
                      "text-valign": "center", "text-margin-y": 0, "text-max-width": 80, "font-weight": "bold" },
+    "node.boxed": { "shape": "round-rectangle", "width": "label", "height": "label", "padding": 6, "text-margin-y": 0,
+                    "background-opacity": 0.3, "text-background-opacity": 0, "text-valign": "center" },
     "edge": { ...tinted("faint"), "font-size": 12, "text-rotation": "autorotate", "width": 1.5,
-              "curve-style": "bezier", "control-point-step-size": 40, "target-arrow-shape": "triangle" },
+              "curve-style": "bezier", "control-point-step-size": 72, "target-arrow-shape": "triangle" },
     "edge.symmetric": { "target-arrow-shape": "none" },
     "edge.negated": { ...tinted("negated"), "line-style": "dashed" },
     "edge.uncertain, edge.unchecked": { ...tinted("uncertain"), "line-style": "dotted" },
@@ -151,16 +157,18 @@ const shortened = (text, most) => ([...text].length > most ? `${[...text].slice(
 const nodeLabel = (node) => shortened(node.id, 32).replace(/\S+/g, (word) => shortened(word, 15));
 const edgeLabel = ({ relation, assertion }) =>  // it may wrap after each mark
   shortened(relation, 32).replace(/[_:/]/g, "$&\u200b") + (assertion === "affirmed" ? "" : `\n(${assertion})`);
+const distance = (a, b) => Math.sqrt((a.x - b.x) ** 2 + (a.y - b.y) ** 2);
 const typeColour = (type) => `hsl(${(215 + 137 * types.indexOf(type)) % 360}, 60%, 52%)`;
 
 function draw(shown, centre) {
   const others = [...new Set(shown.flatMap((edge) => [edge.from, edge.to]))].filter((node) => node !== centre);
   drawing.elements().remove();
   drawing.resize().reset();
-  const box = { x1: 64, y1: 24, w: drawing.width() - 128, h: drawing.height() - 96 };  // the rest is for labels
+  const box = { x1: 64, y1: 66, w: drawing.width() - 128, h: drawing.height() - 138 };  // the rest is for labels
   const place = (node, x, y) => drawing.add({
     data: { id: `node ${node.number}`, label: nodeLabel(node), colour: typeColour(node.type) },
     position: { x: box.x1 + (box.w * (1 + x)) / 2, y: box.y1 + (box.h * (1 + y)) / 2 },
+    classes: centre ? (y < 0 ? "upper" : "") : "boxed",
     scratch: { open: () => show(node) },
   });
   if (centre) place(centre, 0, 0).addClass("centre");
@@ -174,14 +182,48 @@ function draw(shown, centre) {
     classes: [edge.assertion, edge.symmetric ? "symmetric" : ""],
     scratch: { open: () => select(edge, number) },
   })));
-  if (!centre && others.length > 2) {
-    const forces = { nodeRepulsion: 2e6, idealEdgeLength: 150, edgeElasticity: 100, componentSpacing: 120 };
-    drawing.layout({ name: "cose", animate: false, fit: false, boundingBox: box, ...forces }).run();
-  }
+  if (!centre) untangle();
   for (const edge of drawing.edges()) {
-    const [from, to] = [edge.source().position(), edge.target().position()];
-    edge.style("text-max-width", Math.max(Math.hypot(from.x - to.x, from.y - to.y) - 60, 50));
+    edge.style("text-max-width", Math.max(distance(edge.sourceEndpoint(), edge.targetEndpoint()) - 24, 50));
   }
+}
+
+// Cytoscape's layouts take no account of edge labels. This one tries ever smaller moves, and keeps those that crowd less.
+function untangle() {
+  const spots = drawing.nodes().map((node) => ({ node, ...node.position(), half: node.outerWidth() / 2 }));
+  const lines = drawing.edges().filter((edge) => !edge.isLoop() && edge.same(edge.parallelEdges()[0])).map((edge) => ({
+    ends: spots.filter(({ node }) => edge.connectedNodes().has(node)),
+    length: 50 + 7 * edge.parallelEdges().max((one) => one.data("label").split("\n")[0].length).value,
+    reach: 8 + 18 * edge.parallelEdges().length,
+  }));
+  const shapes = [...lines, ...spots.map((spot) => ({ ends: [spot, spot], reach: spot.half }))];
+  const discsOf = ({ ends: [a, b], reach }) => (a === b ? [0] : [0.22, 0.36, 0.5, 0.64, 0.78]).map((t) =>
+    ({ x: a.x + t * (b.x - a.x), y: a.y + t * (b.y - a.y), reach }));
+  function crowding(spot, x, y) {  // once it is moved there
+    Object.assign(spot, { x, y });
+    const moved = shapes.filter(({ ends }) => ends.includes(spot));
+    for (const shape of moved) shape.discs = discsOf(shape);
+    let sum = 0;
+    for (const { ends: [a, b], length, discs } of moved) {
+      const spare = a === b ? 0 : distance(a, b) - a.half - b.half - length;
+      sum += spare ** 2 * (spare < 0 ? 0.5 : 0.005);
+      for (const shape of shapes) if (shape.discs !== discs) for (const one of discs) for (const other of shape.discs) {
+        const overlap = one.reach + other.reach - distance(one, other);
+        if (overlap > 0) sum += overlap * overlap;
+      }
+    }
+    return sum;
+  }
+  for (const shape of shapes) shape.discs = discsOf(shape);
+  const width = drawing.width(), height = drawing.height();
+  let seed = 1;  // so that a graph always looks the same
+  const random = () => (seed = (seed * 16807) % 2147483647) / 2147483647;
+  for (let heat = 1; heat > 0; heat -= 1 / ROUNDS) for (const spot of spots) {
+    const near = (at, size, margin) => clamped(at + (2 * random() - 1) * size * heat, margin, size - margin);
+    const { x, y } = spot, bearable = crowding(spot, x, y) + 2000 * heat ** 2;  // a worse place may lead to a better
+    if (crowding(spot, near(x, width, spot.half + 8), near(y, height, 48)) > bearable) crowding(spot, x, y);
+  }
+  for (const { node, x, y, half } of spots) node.position({ x: clamped(x, half + 8, width - half - 8), y });
 }
 
 const drawing = cytoscape({ container: $("drawing"), style: style(), minZoom: 0.2, maxZoom: 3, boxSelectionEnabled: false });
