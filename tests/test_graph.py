@@ -287,7 +287,8 @@ def test_the_table_of_triples_holds_the_evidence_and_gives_the_same_edges(tmp_pa
     row = next(csv.DictReader(path.read_text("utf-8-sig").splitlines()))
     columns = "document", "sentence", "subject_spans", "object_spans"
     assert [row[name] for name in columns] == ["a", "Aspirin causes ulcers.", "7 14", "22 28"]
-    assert dict(to_graph(path).edges) == dict(to_graph([*CLINIC, marked]).edges)
+    pd.read_csv(path).rename(columns=str.upper).to_csv(saved := tmp_path / "saved.csv", sep=";", decimal=",")
+    assert dict(to_graph(path).edges) == dict(to_graph(saved).edges) == dict(to_graph([*CLINIC, marked]).edges)
 
 
 def test_the_rows_of_a_document_are_merged_together_in_any_order(tmp_path):

@@ -40,7 +40,8 @@ def documents_of(data: Data) -> Iterator[Source]:
 def _by_document(records: Iterable[Row], negative_label: str) -> Iterator[Source]:
     """A table may have been sorted, so no document is whole before the last row."""
     named: dict[str, list[Row]] = defaultdict(list)
-    for record in records:
+    for given in records:
+        record = {str(name).strip().lower(): cell for name, cell in given.items()} | given
         one = _as_document(record, negative_label)
         if record.get("document") in (None, ""):
             yield one, [one]
@@ -93,7 +94,8 @@ def _as_document(record: Row, negative_label: str) -> Row:
 
 def _number(cell: Any) -> float | None:
     with suppress(TypeError, ValueError):
-        return number if isfinite(number := float(cell)) else None
+        number = float(cell.replace(",", ".") if isinstance(cell, str) else cell)
+        return number if isfinite(number) else None
     return None
 
 
