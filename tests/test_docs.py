@@ -67,6 +67,8 @@ def test_the_tutorials_end_in_results(after_tutorials):
 
 @pytest.mark.parametrize("page", [one for one in HAS_EXAMPLES if one not in TUTORIALS], ids=lambda page: page.stem)
 def test_the_examples_of_a_page_run(follow, request, tmp_path, page):
+    if page.stem == "publishing":
+        pytest.importorskip("onnxruntime")
     if page.stem == "README" or "go on from the tutorials" in page.read_text("utf-8"):
         shutil.copytree(request.getfixturevalue("after_tutorials"), tmp_path, symlinks=True, dirs_exist_ok=True)
     follow(tmp_path, ROOT / "tests/manual.py", page)
