@@ -4,24 +4,18 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from .schema import Entity
+
 MAX_TEXT_LENGTH = 100_000
 
 _TAG = re.compile(r"<(?:(?P<opens>subj|obj)(?::(?P<type>[^<>]+))?|/(?P<closes>subj|obj))>")
 _MARKUP_HINT = "mark one pair, as in '<subj:PER>Ann</subj> works at <obj:ORG>Acme</obj>.', or pass a record"
 
 
-class Mention(NamedTuple):
-    """Character offsets, end exclusive."""
-
-    start: int
-    end: int
-    type: str | None
-
-
 class Pair(NamedTuple):
     sentence: str
-    subject: Mention
-    object: Mention
+    subject: Entity
+    object: Entity
 
 
 def parse_pair(source: str | Mapping[str, Any]) -> Pair:
@@ -37,12 +31,13 @@ def parse_pair(source: str | Mapping[str, Any]) -> Pair:
 
 
 def as_record(pair: Pair) -> dict[str, Any]:
-    """In KLUE's shape."""
-    entities = {
-        f"{role}_entity": {"word": pair.sentence[start:end], "start_idx": start, "end_idx": end - 1, "type": kind}
-        for role, (start, end, kind) in (("subject", pair.subject), ("object", pair.object))
-    }
-    return {"sentence": pair.sentence, **entities}
+    """In KLUE's shape. A discontinuous entity becomes its covering span."""
+
+    def spelled(entity: Entity) -> dict[str, Any]:
+        start, end = entity.cover
+        return {"word": pair.sentence[start:end], "start_idx": start, "end_idx": end - 1, "type": entity.type or None}
+
+    return {"sentence": pair.sentence, "subject_entity": spelled(pair.subject), "object_entity": spelled(pair.object)}
 
 
 def check_type(entity_type: str | None, known: Sequence[str]) -> None:
@@ -57,7 +52,7 @@ def check_types(record: Mapping[str, Any], known: Sequence[str]) -> None:
         check_type(record[role].get("type"), known)
 
 
-def _mention(record: Mapping[str, Any], role: str) -> Mention:
+def _mention(record: Mapping[str, Any], role: str) -> Entity:
     try:
         entity = record[role]
         word, start, end = entity["word"], int(entity["start_idx"]), int(entity["end_idx"]) + 1
@@ -66,7 +61,7 @@ def _mention(record: Mapping[str, Any], role: str) -> Mention:
     found = record["sentence"][start:end]
     if not 0 <= start < end <= len(record["sentence"]) or found != word:
         raise ValueError(f"{role} is {word!r}, but characters {start} to {end - 1} (inclusive) are {found!r}")
-    return Mention(start, end, entity.get("type"))
+    return Entity.at(start, end, entity.get("type"))
 
 
 def _from_markup(text: str) -> Pair:
@@ -77,7 +72,7 @@ def _from_markup(text: str) -> Pair:
     return Pair(sentence, mentions["subj"], mentions["obj"])
 
 
-def parse_markup(text: str) -> tuple[str, dict[str, Mention]]:
+def parse_markup(text: str) -> tuple[str, dict[str, Entity]]:
     """The text without its tags, and what they mark, under `subj` or `obj`."""
     offsets: dict[str, int] = {}
     types: dict[str, str | None] = {}
@@ -89,11 +84,11 @@ def parse_markup(text: str) -> tuple[str, dict[str, Mention]]:
         offsets[name], types[name] = tag.start() - removed, tag["type"]
         removed += len(tag[0])
 
-    def mention(role: str) -> Mention:
+    def mention(role: str) -> Entity:
         if role not in offsets or f"/{role}" not in offsets:
             raise ValueError(f"the text has no <{role}>…</{role}>: {_MARKUP_HINT}")
         if offsets[role] >= offsets[f"/{role}"]:
             raise ValueError(f"<{role}>…</{role}> encloses no text: {_MARKUP_HINT}")
-        return Mention(offsets[role], offsets[f"/{role}"], types[role])
+        return Entity.at(offsets[role], offsets[f"/{role}"], types[role])
 
     return _TAG.sub("", text), {role: mention(role) for role in (name.removeprefix("/") for name in offsets)}

@@ -10,10 +10,11 @@ from typing import Any, Self
 from tokenizers.pre_tokenizers import ByteLevel
 from transformers import PreTrainedTokenizerFast
 
-from .pair_input import Mention, Pair, check_type
+from .pair_input import Pair, check_type
 from .pair_markers import STYLES, Style
 from .pair_tokenizer_base import PairTokenizer
 from .pair_truncation import Place, cut_around
+from .schema import Entity
 from .text_reading import Vocabulary, read
 from .text_words import plain_backend, vocabulary_of
 
@@ -167,11 +168,11 @@ class RelationTokenizer(PairTokenizer):
         for start, end in pairwise(_cuts(pair)):
             yield self._piece(pair.sentence, start, end)
         if self.pair_prefix != "none":
-            yield from (_spaced(pair.sentence[start:end]) for start, end, _ in (pair.subject, pair.object))
+            yield from (_spaced(pair.sentence[one.start : one.end]) for one in (pair.subject, pair.object))
 
-    def _marker_of(self, role: str, mention: Mention) -> list[list[int]]:
+    def _marker_of(self, role: str, mention: Entity) -> list[list[int]]:
         check_type(mention.type, self.entity_types)
-        return self._marker_ids[role, mention.type if self.entity_types and mention.type else ""]
+        return self._marker_ids[role, mention.type if self.entity_types else ""]
 
     def _mark(self, pair: Pair, tokens: dict[str, list[int]]) -> tuple[list[int], list[Place]]:
         """The sentence's tokens with markers, and where the subject and the object lie in them."""
@@ -225,7 +226,7 @@ def _as_read(pair: Pair, vocabulary: Vocabulary) -> Pair:
     reading = read(pair.sentence, vocabulary)
     if reading.text == pair.sentence:
         return pair
-    subject, object_ = (Mention(*reading.as_read(mention[:2]), mention.type) for mention in (pair.subject, pair.object))
+    subject, object_ = (Entity.at(*reading.as_read(one.cover), one.type) for one in (pair.subject, pair.object))
     is_visible = subject.start < subject.end and object_.start < object_.end
     return Pair(reading.text, subject, object_) if is_visible else pair
 
@@ -236,4 +237,4 @@ def _spaced(text: str) -> str:
 
 
 def _cuts(pair: Pair) -> list[int]:
-    return sorted({0, *pair.subject[:2], *pair.object[:2], len(pair.sentence)})
+    return sorted({0, *pair.subject.cover, *pair.object.cover, len(pair.sentence)})

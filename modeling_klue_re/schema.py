@@ -4,7 +4,7 @@ import re
 import unicodedata
 from dataclasses import dataclass, field
 from operator import index
-from typing import Any, Literal, NamedTuple, get_args
+from typing import Any, Literal, NamedTuple, Self, get_args
 
 type Span = tuple[int, int]
 type Assertion = Literal["affirmed", "negated", "uncertain"]
@@ -20,10 +20,28 @@ ATTRIBUTES: dict[str, Assertion] = {
 
 
 class Entity(NamedTuple):
+    """What every model reads, of records and documents alike. Ends are exclusive, and no type is the empty one."""
+
     spans: tuple[Span, ...]
     type: str
     attributes: tuple[str, ...] = ()
     score: float = 1.0
+
+    @classmethod
+    def at(cls, start: int, end: int, type: str | None = None) -> Self:
+        return cls(((start, end),), type or "")
+
+    @property
+    def start(self) -> int:
+        return self.spans[0][0]
+
+    @property
+    def end(self) -> int:
+        return self.spans[-1][1]
+
+    @property
+    def cover(self) -> Span:
+        return self.start, self.end
 
 
 class Relation(NamedTuple):

@@ -6,7 +6,7 @@ from itertools import pairwise
 from operator import itemgetter
 from typing import Any
 
-from .pair_input import Mention, Pair, as_record
+from .pair_input import Pair, as_record
 from .schema import Relation, Sentence, Span, checked_entity, trimmed
 from .text_lines import passages
 from .text_reading import read
@@ -29,7 +29,7 @@ def split_document(
     text, given = document["text"], document.get("entities") is not None
     entities = [checked_entity(text, entity) for entity in document.get("entities") or []]
     relations = document.get("relations") or []
-    covers = [(entity.spans[0][0], entity.spans[-1][1]) for entity in entities]
+    covers = [entity.cover for entity in entities]
     paragraphs = list(passages(text))
     pieces = [*_pieces(text, paragraphs, language)]
     if not as_raw_text:
@@ -85,9 +85,7 @@ def join_sentences(document: Mapping[str, Any], sentences: Iterable[Sentence]) -
 
 
 def pair_record(sentence: Sentence, subject: int, object_: int) -> dict[str, Any]:
-    """A discontinuous entity becomes its covering span."""
-    ends = sentence.entities[subject], sentence.entities[object_]
-    return as_record(Pair(sentence.text, *(Mention(one.spans[0][0], one.spans[-1][1], one.type) for one in ends)))
+    return as_record(Pair(sentence.text, sentence.entities[subject], sentence.entities[object_]))
 
 
 def _shifted(spans: Iterable[Span], by: int) -> tuple[Span, ...]:

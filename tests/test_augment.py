@@ -36,7 +36,7 @@ def test_any_edit_keeps_both_entities_at_their_offsets(text, data):
         row[role] = entity(text, text[start : data.draw(st.integers(start + 1, len(text)))], "PER", start)
     varied = WordEditor(OPERATIONS, 0.5, {"a": ["x y"]}, data.draw(st.randoms())).vary(row)
     sentence, *mentions = parse_pair(varied)
-    assert [sentence[start:end] for start, end, _ in mentions] == [
+    assert [sentence[one.start : one.end] for one in mentions] == [
         row["subject_entity"]["word"],
         row["object_entity"]["word"],
     ]

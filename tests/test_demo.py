@@ -13,7 +13,7 @@ from playwright.sync_api import expect
 from klue_re.loading import load_model
 from klue_re.pages.pair_form import pair_of, share_read
 from modeling_klue_re.ensemble_tokenizer import EnsembleTokenizer
-from modeling_klue_re.pair_input import Mention
+from modeling_klue_re.schema import Entity
 
 
 @pytest.mark.parametrize(
@@ -29,12 +29,15 @@ def test_the_advice_on_a_word_that_occurs_twice_works(subject, object_, starts):
         sentence = f"{before} {advised}{after}"
     pair = pair_of(sentence, subject, "A", object_, "B")
     assert pair.sentence == "Ann left Acme for Acme."
-    assert pair[1:] == ((starts[0], starts[0] + len(subject), "A"), (starts[1], starts[1] + len(object_), "B"))
+    assert pair[1:] == (
+        Entity.at(starts[0], starts[0] + len(subject), "A"),
+        Entity.at(starts[1], starts[1] + len(object_), "B"),
+    )
 
 
 def test_a_mark_may_lie_inside_the_other_entity_and_bring_its_type():
     pair = pair_of("Acme <obj:LOC>Oslo</obj> left Oslo.", " Acme Oslo ", "", "stale", "ORG")
-    assert pair[1:] == (Mention(0, 9, None), Mention(5, 9, "LOC"))
+    assert pair[1:] == (Entity.at(0, 9, None), Entity.at(5, 9, "LOC"))
 
 
 @pytest.mark.parametrize(

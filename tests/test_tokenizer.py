@@ -132,12 +132,12 @@ def pairs(draw):
 @given(row=pairs().filter(is_read_as_given))
 def test_positions_cover_exactly_the_entities(make, family, style, row):
     tokenizer = make(family, marker_style=style)
-    (start, end, _), (other_start, other_end, _) = parse_pair(row)[1:]
+    (start, end), (other_start, other_end) = (one.cover for one in parse_pair(row)[1:])
     if start < other_end and other_start < end:  # each then holds markers of the other: see the next test
         assert all(covered(tokenizer, row))
         return
     for ids, name, role in zip(covered(tokenizer, row), ("SUBJ-PER", "OBJ-ORG"), ("subject", "object"), strict=True):
-        start, end, _ = getattr(parse_pair(row), role)
+        start, end = getattr(parse_pair(row), role).cover
         word = unicodedata.normalize("NFC", row["sentence"][start:end].strip())
         space = " " * bool(word and any(map(str.isspace, row["sentence"][max(start - 1, 0) : start + 1])))
         alone = tokenizer.backend_tokenizer.encode(space + word, add_special_tokens=False).ids
@@ -208,4 +208,4 @@ def test_any_markup_gives_two_spans_or_a_refusal(text):
     except ValueError as error:
         assert "mark one pair" in str(error)
     else:
-        assert all(0 <= start < end <= len(sentence) for start, end, _ in mentions)
+        assert all(0 <= one.start < one.end <= len(sentence) for one in mentions)

@@ -70,7 +70,7 @@ def _pair_form(model: PairClassifier, tokenizer: Any) -> None:
     examples = {}
     for korean in False, True:
         text, subject, object_ = parse_pair(example_pair(types, korean=korean))
-        examples[text] = [text, text[slice(*subject[:2])], subject.type, text[slice(*object_[:2])], object_.type]
+        examples[text] = [text, text[slice(*subject.cover)], subject.type, text[slice(*object_.cover)], object_.type]
     _finish_form("Classify", classify, fields, examples)
 
 

@@ -4,8 +4,9 @@ import sys
 
 from data_scripts.errors import quote
 from data_scripts.rows.cells import as_text, clean
-from modeling_klue_re.pair_input import Mention, Pair, parse_markup
+from modeling_klue_re.pair_input import Pair, parse_markup
 from modeling_klue_re.pair_tokenizer_base import PairTokenizer
+from modeling_klue_re.schema import Entity
 
 
 def pair_of(sentence: str, subject: str, subject_type: str, object_: str, object_type: str) -> Pair:
@@ -15,9 +16,9 @@ def pair_of(sentence: str, subject: str, subject_type: str, object_: str, object
         raise ValueError("the sentence is empty")
     ends = []
     for role, tag, word, chosen in ("subject", "subj", subject, subject_type), ("object", "obj", object_, object_type):
-        start, end, marked_type = marked.get(tag) or _find(clean(word).strip(), text, role, tag)
-        ends.append(Mention(start, end, marked_type or chosen or None))
-    if ends[0][:2] == ends[1][:2]:
+        found = marked.get(tag) or _find(clean(word).strip(), text, role, tag)
+        ends.append(Entity.at(*found.cover, found.type or chosen))
+    if ends[0].cover == ends[1].cover:
         raise ValueError("the subject and the object are the same mention, and a relation needs two")
     return Pair(text, *ends)
 
@@ -29,7 +30,7 @@ def share_read(pair: Pair, tokenizer: PairTokenizer) -> float:
     return read / whole
 
 
-def _find(word: str, text: str, role: str, tag: str) -> Mention:
+def _find(word: str, text: str, role: str, tag: str) -> Entity:
     if not word:
         raise ValueError(f"name the {role}, or mark it in the sentence between <{tag}> and </{tag}>")
     if (start := text.find(word)) < 0:
@@ -37,4 +38,4 @@ def _find(word: str, text: str, role: str, tag: str) -> Mention:
     if start != text.rfind(word):
         advice = f"In the sentence, write the one that you mean as <{tag}>{word}</{tag}>"
         raise ValueError(f"the {role} {quote(word)} occurs more than once. {advice}")
-    return Mention(start, start + len(word), None)
+    return Entity.at(start, start + len(word))
