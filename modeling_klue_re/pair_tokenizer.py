@@ -209,7 +209,7 @@ class RelationTokenizer(PairTokenizer):
             elif self._style.hides_words:
                 prefix += self._marker_of(part, getattr(pair, part))[0]
             else:
-                start, end, _ = getattr(pair, part)
+                start, end = getattr(pair, part).cover
                 prefix += tokens[_spaced(pair.sentence[start:end])][: max_length // 8]
         ids, places = self._mark(pair, tokens)
         room = max_length - len(prefix) - 1
