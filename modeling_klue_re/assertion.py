@@ -41,6 +41,6 @@ def _cases(sentence: Sentence) -> Iterator[Case]:
     words = Words(reading.text, [reading.as_read(span) for entity in sentence.entities for span in entity.spans])
     scopes = Scopes(words, language) if language else None
     for relation, label in zip(sentence.relations, _labels(sentence), strict=True):
-        ends = (sentence.entities[end].spans for end in (relation.subject, relation.object))
-        first, last = map(words.within, sorted(reading.as_read((spans[0][0], spans[-1][1])) for spans in ends))
+        covers = (sentence.entities[end].cover for end in (relation.subject, relation.object))
+        first, last = map(words.within, sorted(map(reading.as_read, covers)))
         yield Case(words.plain, first, last, language, scopes.of_relation(first, last) if scopes else None, label)

@@ -173,10 +173,8 @@ def _on_one_text(data: Row, result: Sequence[Row], source: Source) -> tuple[str,
     kept = [
         one for one in result if elsewhere.isdisjoint(one[name] for name in ("id", "from_id", "to_id") if name in one)
     ]
-    if len(kept) < len(result):
-        source.notes[f"regions and relations left out, since they are not on the field {key!r}"] += len(result) - len(
-            kept
-        )
+    if lost := len(result) - len(kept):
+        source.notes[f"regions and relations left out, since they are not on the field {key!r}"] += lost
     words = [one["value"].get("text") for one in _regions(kept)]
     if _LINK.fullmatch(texts[key]) and not any(word and word in texts[key] for word in words):
         raise InputError(f"its text is only a link, {quote(texts[key])}. Put the linked text in its place")
@@ -200,7 +198,8 @@ def _entities(text: str, result: Sequence[Row], notes: Counter[str]) -> tuple[li
     """With the number of each region's entity. A region with several labels gives several."""
     regions, entities, numbers = _regions(result), list[Row](), dict[str, int]()
     about: dict[Any, Row] = {region.get("id"): {} for region in regions}
-    for item in (item for item in result if item["type"] != "relation" and item not in regions):
+    taken = set(map(id, regions))
+    for item in (item for item in result if item["type"] != "relation" and id(item) not in taken):
         name, own = item.get("from_name"), about.get(item.get("id"))
         if own is None or item["type"] not in ("choices", "textarea", "taxonomy"):
             notes[f"results of the type {item['type']!r} left out, since they label no entity"] += 1

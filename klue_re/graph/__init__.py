@@ -35,10 +35,8 @@ def to_graph(
     """
     from networkx import MultiDiGraph
 
-    built, graph = (
-        build(stream(source, predicted=True, **options), aliases, same_as, threshold, trust_unchecked),
-        MultiDiGraph(),
-    )
+    built = build(stream(source, predicted=True, **options), aliases, same_as, threshold, trust_unchecked)
+    graph = MultiDiGraph()
     graph.add_nodes_from(built.nodes)
     for subject, object_, edge in built.edges:
         graph.add_edge(subject, object_, edge["label"], **edge)

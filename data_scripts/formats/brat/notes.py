@@ -50,11 +50,8 @@ def read_notes(document: Any, lines: Iterable[Line]) -> list[str]:
                 continue
         elif line.kind == "A" and (relation := relations.get((line.fields[1], None, None))):
             name, value = line.fields[0], line.fields[2].lower() or "true"
-            if (
-                assertion := value
-                if name.lower() == "assertion" and value in ASSERTIONS
-                else marked_assertion({name: value})
-            ):
+            is_named = name.lower() == "assertion" and value in ASSERTIONS
+            if assertion := (value if is_named else marked_assertion({name: value})):
                 relation.setdefault("assertion", assertion)
         elif line.kind == "N" and (entity := entities.get(line.fields[0].split()[1])):
             entity.setdefault("concept", _concept(line))
