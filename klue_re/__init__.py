@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from .training.losses import FocalLoss
     from .training.pairs.metric import RelationMetric
 
-__version__ = "0.5.0"
+__version__ = "0.6.0"
 __all__ = [
     "FocalLoss",
     "InputError",

@@ -7,7 +7,7 @@ from transformers import AutoConfig, PreTrainedConfig
 
 PACKAGE = "modeling_klue_re"
 IS_INSTALLED = __package__ == PACKAGE  # or else this is a checkpoint's copy of the code
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 # Through these, a downloaded config could name code to fetch and run.
 _CODE_KEYS = ("auto_map", "custom_pipelines", "attn_implementation", "experts_implementation")
