@@ -143,7 +143,9 @@ class Data:
             nonlocal negatives
             if annotated and fields["entities"] is None:
                 raise InputError("it has no list of entities")
-            row = checked_document(fields, name, trust_annotations=self.format.is_checked)
+            row = checked_document(
+                fields, name, others.get("sentence_starts"), trust_annotations=self.format.is_checked
+            )
             if relations := row.get("relations"):
                 row["relations"] = [
                     one for one in relations if not is_negative(one["label"], self.options.negative_label)

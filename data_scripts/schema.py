@@ -57,6 +57,7 @@ class Relation(TypedDict):
     assertion: NotRequired[Assertion | None]
     score: NotRequired[float]
     symmetric: NotRequired[bool]
+    evidence: NotRequired[Spans]  # the sentences that support it
     id: NotRequired[str]  # the relations of one equivalence line share theirs
     roles: NotRequired[list[str]]  # if not Arg1 and Arg2
 
@@ -106,6 +107,10 @@ def fragments_of(text: str, entity: DocumentEntity) -> Spans:
         return fragments
     piece = re.compile(r"\S+" if len(spans) > 1 else r"[^\r\n]+")
     return [list(found.span()) for span in spans for found in piece.finditer(text, *span)]
+
+
+def is_offsets(value: object) -> bool:
+    return isinstance(value, list) and all(type(one) is int for one in value)
 
 
 def line_starts(text: str) -> list[int]:

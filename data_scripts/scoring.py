@@ -6,10 +6,15 @@ from typing import Any
 
 from .errors import InputError
 from .metrics.documents import document_scores
+from .metrics.facts import fact_scores
 from .reading import Data, stream
 
+UNITS = ("mention", "concept")
 
-def score(gold: Any, predicted: Any, scenario: int | None = None, **options: Any) -> dict[str, Any]:
+
+def score(
+    gold: Any, predicted: Any, scenario: int | None = None, *, by: str = "mention", train: Any = None, **options: Any
+) -> dict[str, Any]:
     """Compare predictions with gold labels.
 
     Records get micro-F1, macro-F1, AUPRC and accuracy, from 0 to 100. Documents get precision, recall and F1, from 0
@@ -19,16 +24,33 @@ def score(gold: Any, predicted: Any, scenario: int | None = None, **options: Any
         gold: whatever `read` takes.
         predicted: the same. Rows are joined by id.
         scenario: 1 to 4, to score documents by the rules of eHealth-KD.
+        by: `"concept"` scores documents by their facts between concepts, as DocRED does.
+        train: with `by="concept"`, the documents that the model was trained on, for DocRED's Ign F1.
         options: those of `read`.
     """
+    if by not in UNITS:
+        raise InputError(f"by is {by!r}; choose from {' and '.join(UNITS)}")
+    if by == "concept" and scenario:
+        raise InputError("--scenario scores mentions, so it does not go with --by concept")
+    if by != "concept" and train is not None:
+        raise InputError("the training data is for Ign F1, which needs --by concept")
     gold = stream(gold, **options)
     predicted = open_predicted(gold, predicted, scenario)
+    if by == "concept":
+        return _by_concept(gold, predicted, None if train is None else stream(train, **options))
     if predicted.kind == "documents":
         return document_scores(list(gold.documents()), list(predicted.documents()), scenario)
 
     from .metrics.joining import join_files  # NumPy is slow to load
 
     return join_files(gold, predicted).scores()
+
+
+def _by_concept(gold: Data, predicted: Data, train: Data | None) -> dict[str, Any]:
+    for data in gold, predicted, train:
+        if data and data.kind != "documents":
+            raise InputError(f"--by concept is for annotated documents, and {data} holds {data.kind}")
+    return fact_scores(list(gold.documents()), list(predicted.documents()), train.documents() if train else None)
 
 
 def open_predicted(gold: Data, source: Any, scenario: int | None = None) -> Data:

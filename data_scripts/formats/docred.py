@@ -13,7 +13,7 @@ from .concepts import Concepts, local_concept
 from .items import covers, details, ends, entity_at, without
 from .losses import Part
 from .offsets import offset
-from .tokens import Tokenized, Tokens, joined_sentences, sentence_starts
+from .tokens import Tokenized, Tokens, joined_sentences, sentence_numbers, sentence_starts
 
 
 class DocRed(Tokenized):
@@ -55,8 +55,7 @@ def _document(row: Row, position: int) -> Row:
     concepts = Concepts(document)
     for fact in row.get("labels") or []:
         pair = concepts.nearest(*concepts.of(ends(first_mentions, offset(fact["h"]), offset(fact["t"]))))
-        relation = without(fact, "h", "t", "r") | pair | {"label": fact["r"]}
-        document["relations"].append(relation if fact.get("evidence") else without(relation, "evidence"))
+        document["relations"].append(without(fact, "h", "t", "r") | pair | {"label": fact["r"]})
     return with_columns(document, without(row, "title", "sents", "vertexSet", "labels"))
 
 
@@ -75,11 +74,13 @@ def _row(document: Row) -> Row:
         place = [first - firsts[sentence], after - firsts[sentence]]
         return with_columns({"name": name, "sent_id": sentence, "pos": place, "type": entity["type"]}, own)
 
-    facts: dict[object, Row] = {}
+    starts, facts = [tokens.starts[first] for first in firsts], dict[object, Row]()
     for relation in sorted(document["relations"], key=lambda one: -one.get("score", 0)):
         head, tail = (vertices[key] for key in concepts.of(relation))
         fact: Row = {"evidence": []} | details(relation) | {"r": relation["label"], "h": head, "t": tail}
-        facts.setdefault((head, tail, relation["label"], relation.get("assertion")), fact)
+        fact = facts.setdefault((head, tail, relation["label"], relation.get("assertion")), fact | {"evidence": []})
+        supporting = sentence_numbers(starts, relation.get("evidence", []))
+        fact["evidence"] += [number for number in supporting if number not in fact["evidence"]]
     row = {"title": document["id"], "sents": [tokens.words[first:after] for first, after in sentences]}
     row["vertexSet"] = [list(map(mention, numbers)) for numbers in concepts.mentions.values()]
     return with_columns(row | {"labels": list(facts.values())}, travelling_columns(document))

@@ -22,7 +22,7 @@ _LINK = re.compile(r"(?:(?:https?|s3|gs|azure-blob)://\S+|/data/(?:upload/|local
 class LabelStudio(Format):
     name = "label-studio"
     holds = ("documents", "texts")
-    loses = (Part.GAPS, Part.FIELDS, Part.NOTES)
+    loses = (Part.GAPS, Part.EVIDENCE, Part.FIELDS, Part.NOTES)
 
     def detect(self, source: Source) -> bool:
         if source.annotated and any(_is_flat_export(names, source) for names in _headers(source)):

@@ -16,6 +16,7 @@ class Part(StrEnum):
     GAPS = "gaps in discontinuous entities"
     SCORES = "scores"
     SYMMETRY = "marks of symmetry"
+    EVIDENCE = "lists of supporting sentences"
     AFFIRMED = "marks of affirmed relations"
     DENIALS = "negated or uncertain relations"  # without their mark they would read as facts
     UNCHECKED = "marks of unchecked predictions, which will read as facts"
@@ -58,6 +59,8 @@ def parts_of(row: Row) -> Iterator[Part]:
         yield from (Part.FIELDS for _ in own_columns(relation, Relation))
         if relation.get("symmetric"):
             yield Part.SYMMETRY
+        if relation.get("evidence"):
+            yield Part.EVIDENCE
         if relation.get("assertion"):
             yield Part.DENIALS if is_denial(relation) else Part.AFFIRMED
         elif "score" in relation and "assertion" in relation:

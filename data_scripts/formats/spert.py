@@ -47,9 +47,12 @@ def _row(document: Row) -> Row:
     for entity in document["entities"]:
         start, end = tokens.numbers(trimmed_cover(tokens.text, entity))
         entities.append(with_columns({"type": entity["type"], "start": start, "end": end}, details(entity)))
-    relations = [
-        with_columns({"type": one["label"], "head": one["subject"], "tail": one["object"]}, details(one))
-        for one in document["relations"]
-    ]
+    relations, respaced = [], Tokens.joined(tokens.words)
+    for one in document["relations"]:
+        own = details(one)
+        if "evidence" in own:
+            words = map(tokens.numbers, own["evidence"])
+            own["evidence"] = [respaced.span(min(first, after - 1), after) for first, after in words]
+        relations.append(with_columns({"type": one["label"], "head": one["subject"], "tail": one["object"]}, own))
     row = {"tokens": tokens.words, "entities": entities, "relations": relations, "orig_id": as_number(document["id"])}
     return with_columns(row, travelling_columns(document))

@@ -3,14 +3,14 @@
 import re
 from bisect import bisect, bisect_left
 from collections.abc import Iterable, Sequence
-from itertools import accumulate, pairwise
+from itertools import accumulate, chain, pairwise
 from typing import Self
 
 from modeling_klue_re.schema import Span
 from modeling_klue_re.text_sentences import split_document
 
 from ..errors import InputError, quote
-from ..schema import Row
+from ..schema import Row, is_offsets
 from . import Format
 from .items import covers
 from .losses import Part
@@ -77,10 +77,15 @@ def joined_sentences(sentences: Sequence[list[str]]) -> tuple[Tokens, Row]:
 
 def sentence_starts(document: Row) -> list[int]:
     """Those that came with it, or else our own."""
-    given = document.get("sentence_starts")
-    if isinstance(given, list) and all(type(start) is int for start in given):
-        return given
+    if is_offsets(document.get("sentence_starts")):
+        return document["sentence_starts"]
     return [sentence.start for sentence in split_document({"text": document["text"]})]
+
+
+def sentence_numbers(starts: Sequence[int], spans: Iterable[Sequence[int]]) -> list[int]:
+    """Those that the spans touch, each once."""
+    touched = (range(max(bisect(starts, start) - 1, 0), bisect_left(starts, end)) for start, end in spans)
+    return list(dict.fromkeys(chain.from_iterable(touched)))
 
 
 def _checked(words: Sequence[str]) -> Sequence[str]:

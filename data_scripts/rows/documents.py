@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
-from modeling_klue_re.schema import checked_entity
+from modeling_klue_re.schema import checked_entity, trimmed
 
 from ..errors import InputError, quote
 from ..formats.brat.lines import Line
-from ..schema import DocumentEntity, Relation, Row, make_entity
+from ..schema import DocumentEntity, Relation, Row, is_offsets, make_entity
 from .cells import as_assertion, as_integer, as_name, check_unicode, is_true
 from .marks import marked_assertion
 
@@ -17,7 +17,9 @@ _KINDS = {"E": "events", "N": None, "#": "notes"}
 _ENTITY_FIELDS, _RELATION_FIELDS = frozenset(DocumentEntity.__annotations__), frozenset(Relation.__annotations__)
 
 
-def checked_document(row: Mapping[str, Any], name: str, *, trust_annotations: bool = False) -> Row:
+def checked_document(
+    row: Mapping[str, Any], name: str, sentence_starts: object = None, *, trust_annotations: bool = False
+) -> Row:
     text = "" if row["sentence"] is None else row["sentence"]
     if isinstance(text, list | dict | bytes):
         raise InputError(f"the text is a {type(text).__name__} value")
@@ -27,7 +29,10 @@ def checked_document(row: Mapping[str, Any], name: str, *, trust_annotations: bo
     entities, relations, others = (_items(row.get(key), key) for key in ("entities", "relations", "other_lines"))
     if not trust_annotations:
         entities = [_entity(document["text"], entity) for entity in entities]
-        relations = [_relation(relation, len(entities)) for relation in relations]
+        relations = [
+            _relation(one, len(entities)) | _evidence(one.get("evidence"), document["text"], sentence_starts)
+            for one in relations
+        ]
     document |= {"entities": entities, "relations": relations}
     if is_true(row.get("given_entities")):
         document["given_entities"] = True
@@ -103,6 +108,27 @@ def _relation(given: Any, entities: int) -> Row:
     if "roles" in given and len(roles := _items(given["roles"], "roles")) == 2:
         relation["roles"] = list(map(str, roles))
     return _with_details(relation, given, _RELATION_FIELDS)
+
+
+def _evidence(given: Any, text: str, starts: Any) -> Row:
+    """Spans, or DocRED's numbers of the sentences that have those `starts`. Anything else is the user's own field."""
+    if given is None:
+        return {}
+    try:
+        items = _items(given, "evidence")
+    except InputError:
+        return {"evidence.1": given}
+    if is_offsets(items) and is_offsets(starts):
+        if not all(number in range(len(starts)) for number in items):
+            raise InputError(f"a relation's evidence is {quote(given)}, and there are {len(starts)} sentences")
+        items = [[*starts[number : number + 2], len(text)][:2] for number in items]
+    elif not all(isinstance(one, list | tuple) for one in items):
+        return {"evidence.1": given}
+    spans = _spans(items)
+    if not all(is_offsets(span) and len(span) == 2 and 0 <= span[0] <= span[1] <= len(text) for span in spans):
+        raise InputError(f"a relation's evidence must be spans of the text, as [[start, end]]: {quote(given)}")
+    spans = [[start, end] for start, end in dict.fromkeys(trimmed(text, *span) for span in spans) if start < end]
+    return {"evidence": spans} if spans else {}
 
 
 def _with_details(item: Row, given: Mapping[str, Any], fields: frozenset[str]) -> Row:

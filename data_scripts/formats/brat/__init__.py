@@ -23,7 +23,7 @@ _SUFFIXES = (".ann", *_HALVES)
 class Brat(Format):
     name = "brat"
     holds = ("documents", "texts")
-    loses = (Part.SCORES, Part.UNCHECKED, Part.FIELDS)
+    loses = (Part.SCORES, Part.UNCHECKED, Part.EVIDENCE, Part.FIELDS)
     suffixes = (".ann", "")
     is_checked = True
 
