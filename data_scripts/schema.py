@@ -95,7 +95,7 @@ def without_entities(document: Document) -> Any:
 
 
 def make_entity(text: str, entity_type: str, fragments: Iterable[Sequence[int]]) -> DocumentEntity:
-    spans = _unbroken(text, fragments)
+    spans = unbroken(text, fragments)
     words = " ".join(text[start:end] for start, end in spans)
     return {"text": words, "type": entity_type, "spans": spans, "attributes": []}
 
@@ -103,7 +103,7 @@ def make_entity(text: str, entity_type: str, fragments: Iterable[Sequence[int]])
 def fragments_of(text: str, entity: DocumentEntity) -> Spans:
     """The spans as a brat file holds them. A discontinuous entity goes word by word, as eHealth-KD's scorer needs."""
     spans = entity["spans"]
-    if (fragments := entity.get("fragments")) and _unbroken(text, fragments) == spans:
+    if (fragments := entity.get("fragments")) and unbroken(text, fragments) == spans:
         return fragments
     piece = re.compile(r"\S+" if len(spans) > 1 else r"[^\r\n]+")
     return [list(found.span()) for span in spans for found in piece.finditer(text, *span)]
@@ -117,7 +117,7 @@ def line_starts(text: str) -> list[int]:
     return [0, *(end.end() for end in re.finditer(r"\r\n?|\n", text))]
 
 
-def _unbroken(text: str, fragments: Iterable[Sequence[int]]) -> Spans:
+def unbroken(text: str, fragments: Iterable[Sequence[int]]) -> Spans:
     """Fragments with only space between them are one span."""
     spans: Spans = []
     for start, end in sorted(map(tuple, fragments)):

@@ -1,11 +1,13 @@
 """The sentences that support a fact, from file to file."""
 
+import csv
 import json
 
 import pytest
 
 import klue_re
 from klue_re import InputError
+from klue_re.commands.report import main as report
 
 SENTENCES = ["Mara joined in 2019.", "It rained.", "She  leads Brightfield.", "Nobody knew why."]
 TEXT = "\n".join(SENTENCES)
@@ -67,3 +69,52 @@ def test_other_evidence_stays_the_users_own(value):
 def test_spans_must_lie_in_the_text(value):
     with pytest.raises(InputError, match="evidence must be spans"):
         with_evidence(value)
+
+
+QUOTE = f"{SENTENCES[0]} … {SENTENCES[2]}"
+
+
+@pytest.mark.parametrize(
+    ("evidence", "quote"),
+    [
+        ((2, 0), QUOTE),
+        ((2,), QUOTE),
+        ((0, 3), f"{QUOTE}\n{SENTENCES[3]}"),
+        ((1,), "\n".join(SENTENCES[:3])),
+        ((), "\n".join(SENTENCES[:3])),
+    ],
+)
+def test_a_table_and_a_graph_quote_the_evidence_and_both_ends(tmp_path, evidence, quote):
+    given = [document(evidence, score=0.5)]
+    klue_re.write(given, table := tmp_path / "triples.csv")
+    [record] = klue_re.read(table)
+    assert (record["sentence"], record["object_entity"]["start_idx"]) == (quote, quote.index("Brightfield"))
+    [item] = klue_re.to_graph(given)["Mara"]["Brightfield"]["leads"]["evidence"]
+    assert (item["sentence"], [item["object_start"], item["object_end"]]) == (quote, span("Brightfield"))
+    pieces = item.get("sentence_spans", [[0, len(quote)]])
+    assert " … ".join(TEXT[start:end] for start, end in pieces) == quote
+    assert dict(klue_re.to_graph(table).edges) == dict(klue_re.to_graph(given).edges)
+
+
+def test_a_table_holds_the_spans_of_the_evidence(tmp_path):
+    klue_re.write([document(()), document([2]) | {"id": "e"}], table := tmp_path / "triples.csv")
+    with table.open(encoding="utf-8-sig", newline="") as file:
+        assert [(row["evidence"], row["sentence_spans"]) for row in csv.DictReader(file)] == [
+            ("", ""),
+            ("32 55", "0 20;32 55"),
+        ]
+
+
+def test_pages_quote_a_fact_across_sentences(tmp_path):
+    marked = '<mark class="subject">Mara</mark> joined in 2019. … She  leads <mark class="object">Brightfield</mark>.'
+    one_paragraph = document() | {"text": TEXT.replace("\n", " ")}
+    html = klue_re.read([one_paragraph])._repr_html_()
+    assert marked in html
+    assert html.count('class="sentence"') == len(SENTENCES)
+
+    klue_re.write([one_paragraph], tmp_path / "gold.jsonl")
+    klue_re.write([one_paragraph | {"relations": []}], tmp_path / "found.jsonl")
+    report(
+        [*(str(tmp_path / name) for name in ("gold.jsonl", "found.jsonl")), "--output_file", f"{tmp_path}/r.html"], ""
+    )
+    assert marked in (tmp_path / "r.html").read_text()

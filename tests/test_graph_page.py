@@ -71,6 +71,15 @@ def test_a_click_on_an_edge_shows_its_evidence(visit):
     assert page.evaluate("drawing.edges()[0].style('line-style')") == "dashed"
 
 
+def test_evidence_that_leaves_out_text_marks_the_right_words(visit):
+    far = document("Hi. [Ann|PER] came 😀. It rained. So. She runs [Acme|ORG].", (1, "led_by", 0))
+    far["relations"][0]["evidence"] = [[far["text"].index("So."), len(far["text"])]]
+    page = visit(to_graph([far]))
+    page.locator("#edges button").click()
+    expect(page.locator("blockquote")).to_contain_text("Ann came 😀. … So. She runs Acme.")
+    expect(page.locator("mark")).to_have_text(["Ann", "Acme"])
+
+
 def test_filters_and_search(visit):
     page = visit(to_graph(CLINIC))
     page.get_by_label("Least score").fill("0.75")

@@ -7,7 +7,7 @@ from typing import Any
 from ..errors import InputError
 from ..labels import LABEL_ORDERS
 from ..schema import Kind, Relation, Row, own_columns, travelling_columns, with_columns
-from .evidence import Sentences, cover
+from .evidence import Sentences
 
 _ROLES = ("subject", "object")
 _DETAILS = ("type", "spans", "attributes", "score")
@@ -70,19 +70,16 @@ def triples(document: Row) -> Iterator[Row]:
         row = {"document": document["id"], **{name: relation.get(name) for name in ("label", "score", "assertion")}}
         for role, entity in ends.items():
             row |= {role: entity["text"], f"{role}_type": entity["type"], f"{role}_score": entity.get("score")}
-            row[f"{role}_spans"] = ";".join(f"{start} {end}" for start, end in entity["spans"])
+            row[f"{role}_spans"] = _spans_cell(entity["spans"])
             row[f"{role}_attributes"] = " ".join(entity.get("attributes", ()))
             row |= {f"{role}_concept": entity["concept"]} if "concept" in entity else {}
         row |= {"symmetric": True} if relation.get("symmetric") else {}
-        row |= _evidence(document["text"], sentences, ends)
+        quote = sentences.quote(ends["subject"], ends["object"], evidence := relation.get("evidence"))
+        row |= quote.record(*ends.values())
+        row |= {"evidence": _spans_cell(evidence), "sentence_spans": _spans_cell(quote.spans)} if evidence else {}
         yield with_columns(with_columns(row, own_columns(relation, Relation)), others)
 
 
-def _evidence(text: str, sentences: Sentences, ends: dict[str, Row]) -> Row:
-    """The sentences that hold both entities, and the entities' places there, so that a triple is also a record."""
-    covers = {role: cover(entity) for role, entity in ends.items()}
-    start, sentence = sentences.around(covers["subject"] + covers["object"])
-    return {"sentence": sentence} | {
-        f"{role}_entity": {"word": text[opens:closes], "start_idx": opens - start, "end_idx": closes - start - 1}
-        for role, (opens, closes) in covers.items()
-    }
+def _spans_cell(spans: Iterable[Sequence[int]]) -> str:
+    """As brat spells them."""
+    return ";".join(f"{start} {end}" for start, end in spans)

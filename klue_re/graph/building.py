@@ -77,13 +77,16 @@ def _statements(document: Row, records: Sequence[Row], threshold: float, trust_u
         score = relation.get("score", inf)
         if score < threshold:
             continue
-        ends = records[at]["entities"] if records else (entities[relation["subject"]], entities[relation["object"]])
-        offsets, shift = (*cover(ends[0]), *cover(ends[1])), records[at].get("start", 0) if records else 0
-        start, sentence = (0, records[at]["text"]) if records else sentences.around(offsets)
-        assertion = assertion_of(relation, ends, sentence, start)
+        if records:
+            ends, quote = records[at]["ends"], records[at]["quote"]
+        else:
+            ends = entities[relation["subject"]], entities[relation["object"]]
+            quote = sentences.quote(*ends, relation.get("evidence"))
+        assertion = assertion_of(relation, ends, quote)
         assertion = "affirmed" if trust_unchecked and assertion == UNCHECKED else intern(assertion)
-        places = [shift + offset for offset in (start, *offsets)] if shift else (start, *offsets)
-        evidence = (document["id"], sentence, *places, float(score) if isfinite(score) else None)
+        places = quote.spans[0][0], *cover(ends[0]), *cover(ends[1])
+        evidence: tuple[Any, ...] = document["id"], quote.text, *places, float(score) if isfinite(score) else None
+        evidence += ([*map(list, quote.spans)],) if len(quote.spans) > 1 else ()
         label, is_symmetric = intern(relation["label"]), relation.get("symmetric", False)
         yield relation["subject"], relation["object"], label, assertion, is_symmetric, evidence
 
@@ -112,7 +115,7 @@ def _grouped(statements: list[Statement], homes: list[int], link_labels: Collect
             continue
         if is_symmetric and subject > object_:
             subject, object_ = object_, subject
-            evidence = (*evidence[:3], *evidence[5:7], *evidence[3:5], evidence[7])
+            evidence = (*evidence[:3], *evidence[5:7], *evidence[3:5], *evidence[7:])
         statement = subject, object_, relation, assertion, is_symmetric, evidence
         groups.setdefault((subject, object_, _label(relation, assertion)), []).append(statement)
     waiting = list(reversed(groups.values()))
@@ -128,7 +131,7 @@ def _label(relation: str, assertion: str) -> str:
 def _edges(groups: Iterable[list[Statement]], ids: list[str]) -> Edges:
     for group in groups:
         subject, object_, relation, assertion, is_symmetric, _ = max(group, key=itemgetter(4))
-        evidence: list[Any] = [dict(zip(_EVIDENCE, one[-1], strict=True)) for one in group]
+        evidence: list[Any] = [dict(zip(_EVIDENCE, one[-1], strict=False)) for one in group]
         evidence.sort(key=lambda one: inf if one["score"] is None else -one["score"])
         edge = Edge(
             label=_label(relation, assertion),

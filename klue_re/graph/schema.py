@@ -24,6 +24,7 @@ class Evidence(TypedDict):
     object_start: int
     object_end: int
     score: float | None
+    sentence_spans: NotRequired[list[list[int]]]  # of the pieces of `sentence`, if it leaves out text between them
 
 
 class Edge(TypedDict):

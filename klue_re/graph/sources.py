@@ -9,10 +9,11 @@ from typing import Any
 from data_scripts import Data, InputError
 from data_scripts.reading import Table
 from data_scripts.rows.cells import is_true
+from data_scripts.rows.evidence import Quote, cover
 from data_scripts.rows.pairs import as_document
 from data_scripts.schema import Row
 from modeling_klue_re.assertion import with_assertions
-from modeling_klue_re.schema import ATTRIBUTES, Entity, Relation, Sentence
+from modeling_klue_re.schema import ATTRIBUTES, Entity, Relation, Sentence, Span
 
 UNCHECKED = "unchecked"
 _ROLES = ("subject", "object")
@@ -48,7 +49,7 @@ def _by_document(records: Iterable[Row], negative_label: str) -> Iterator[Source
         else:
             named[str(record["document"])].append(one)
     for name in list(named):
-        yield _joined(name, sorted(named.pop(name), key=lambda one: one.get("start", 0)))
+        yield _joined(name, sorted(named.pop(name), key=lambda one: one["quote"].spans[0][0]))
 
 
 def _joined(name: str, records: Sequence[Row]) -> Source:
@@ -62,7 +63,8 @@ def _joined(name: str, records: Sequence[Row]) -> Source:
         shift, ends = length - len(line), {}
         for role, entity in zip(_ROLES, record["entities"], strict=True):
             [[start, end]] = entity["spans"]
-            mention = record.get("start", shift) + start, entity["text"], entity["type"], entity.get("concept")
+            place = record["quote"].outside(start) if record["is_placed"] else shift + start
+            mention = place, entity["text"], entity["type"], entity.get("concept")
             ends[role] = numbers.setdefault(mention, len(entities))
             if ends[role] == len(entities):
                 entities.append(entity | {"spans": [[shift + start, shift + end]]})
@@ -78,8 +80,10 @@ def _as_document(record: Row, negative_label: str) -> Row:
     for role, entity in zip(_ROLES, document["entities"], strict=True):
         if not _number(record.get(f"{role}_score")):
             entity["attributes"] = str(record.get(f"{role}_attributes") or "").split()
-    with suppress(KeyError, ValueError, AttributeError, IndexError):
-        document["start"] = int(record["subject_spans"].split()[0]) - record["subject_entity"]["start_idx"]
+    spans = _sentence_spans(record)
+    quote = Quote(document["text"], spans or ((0, len(document["text"])),))
+    ends = [one | {"spans": [list(map(quote.outside, cover(one)))]} for one in document["entities"]]
+    document |= {"quote": quote, "ends": ends, "is_placed": bool(spans)}
     score, probs = _number(record.get("score")), record.get("probs")
     if score is None and isinstance(probs, list | dict):
         score = max(probs.values() if isinstance(probs, dict) else probs)
@@ -92,6 +96,17 @@ def _as_document(record: Row, negative_label: str) -> Row:
     return document
 
 
+def _sentence_spans(record: Row) -> tuple[Span, ...]:
+    """Where the sentence of a triple stands in its document, if the table says so."""
+    with suppress(KeyError, ValueError, AttributeError):
+        pieces = map(str.split, record["sentence_spans"].split(";"))
+        return tuple((int(start), int(end)) for start, end in pieces)
+    with suppress(KeyError, ValueError, AttributeError, IndexError):
+        start = int(record["subject_spans"].split()[0]) - record["subject_entity"]["start_idx"]
+        return ((start, start + len(record["sentence"])),)
+    return ()
+
+
 def _number(cell: Any) -> float | None:
     with suppress(TypeError, ValueError):
         number = float(cell.replace(",", ".") if isinstance(cell, str) else cell)
@@ -99,8 +114,8 @@ def _number(cell: Any) -> float | None:
     return None
 
 
-def assertion_of(relation: Row, ends: tuple[Row, Row], sentence: str, start: int) -> str:
-    """`sentence` holds both `ends`, from the offset `start` on."""
+def assertion_of(relation: Row, ends: Sequence[Row], quote: Quote) -> str:
+    """The `quote` holds both `ends`."""
     if assertion := relation.get("assertion"):
         return assertion
     attributes = [name for entity in ends if "score" not in entity for name in entity["attributes"]]
@@ -111,6 +126,6 @@ def assertion_of(relation: Row, ends: tuple[Row, Row], sentence: str, start: int
         return "affirmed"
     if is_predicted and is_null:  # the extractor has tried the rules already
         return UNCHECKED
-    entities = [Entity(tuple((a - start, b - start) for a, b in one["spans"]), one["type"]) for one in ends]
-    checked = with_assertions(Sentence(sentence, entities=entities, relations=[Relation(0, 1, relation["label"])]))
+    entities = [Entity(tuple((quote.inside(a), quote.inside(b)) for a, b in one["spans"]), one["type"]) for one in ends]
+    checked = with_assertions(Sentence(quote.text, entities=entities, relations=[Relation(0, 1, relation["label"])]))
     return checked.relations[0].assertion or UNCHECKED

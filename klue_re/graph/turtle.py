@@ -8,7 +8,7 @@ import regex
 
 from data_scripts import InputError
 
-from .schema import Edges, Evidence, Nodes
+from .schema import Edges, Evidence, Nodes, as_json
 
 try:
     from rdflib import RDF, RDFS, SKOS, XSD, Literal, URIRef
@@ -40,6 +40,7 @@ def pieces(nodes: Nodes, edges: Edges) -> Iterator[str]:
 
 def _evidence(one: Evidence) -> str:
     offsets = "".join([f" ; :{name} {one[name]}" for name in _OFFSETS])  # type: ignore[literal-required]
+    offsets += f" ; :sentence_spans {_text(as_json(one['sentence_spans']))}" if "sentence_spans" in one else ""
     return f"[ :document {_text(one['document'])} ; :sentence {_text(one['sentence'])}{offsets}{_score(one['score'])} ]"
 
 

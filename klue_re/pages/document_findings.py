@@ -3,6 +3,7 @@
 from bisect import bisect
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache
 from itertools import starmap, zip_longest
 from typing import Any
 
@@ -14,10 +15,11 @@ from data_scripts.metrics.alignment import LinePair, TextLine, align
 from data_scripts.metrics.documents import has_given_entities, scenario_for
 from data_scripts.metrics.ehealth import ehealth_totals
 from data_scripts.metrics.strict import KINDS, Fact, Where, facts_of, rates
+from data_scripts.rows.evidence import Sentences
 from data_scripts.schema import line_starts
 from modeling_klue_re.schema import ASSERTIONS
 
-from .drawing import draw_line, sentence_starts
+from .drawing import draw_line, sentence_starts, support
 from .findings import Findings, Outcome, last_place
 from .page import UNCHECKED, Section, Table, render
 from .uncertainty import Measure, bootstrap
@@ -127,23 +129,26 @@ def _drawer(
         for where, fact in own.items():
             if fact not in other:
                 wrong[where.line, side][where.kind == "relations"].add(where.number)
+    sentences = cache(Sentences)
 
     def draw(outcome: Outcome) -> Markup:
         side, where = outcome.where
         lines = pairs[where.line]
         drawings = {name: draw_line(lines[at], *wrong[where.line, at]) for at, name in enumerate(("Gold", "Predicted"))}
-        quoted, place = _mentions(lines[side], where), f"{places[lines[0].document['id']]}, {_place(lines[0])}"
+        quoted = _mentions(lines[side], where, sentences)
+        place = f"{places[lines[0].document['id']]}, {_place(lines[0])}"
         return render("mistake.html", outcome=outcome, place=place, quoted=quoted, drawings=drawings.items())
 
     return draw
 
 
-def _mentions(line: TextLine, where: Where) -> Markup:
+def _mentions(line: TextLine, where: Where, sentences: Callable[[str], Sentences]) -> Markup:
     entities = line.document["entities"]
     if where.kind != "relations":
         return Markup('<mark class="subject">{}</mark>').format(entities[where.number]["text"])
     relation = line.relations[where.number]
-    return _PAIR.format(entities[relation["subject"]]["text"], entities[relation["object"]]["text"])
+    pair = _PAIR.format(entities[relation["subject"]]["text"], entities[relation["object"]]["text"])
+    return Markup("<br>").join(filter(None, [pair, support(line, relation, sentences(line.document["text"]))]))
 
 
 def _place(line: TextLine) -> str:

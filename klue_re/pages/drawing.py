@@ -8,9 +8,9 @@ from typing import Any
 
 from markupsafe import Markup
 
-from data_scripts import Record
 from data_scripts.errors import as_input_error
 from data_scripts.metrics.alignment import TextLine, lines_of
+from data_scripts.rows.evidence import Sentences
 from data_scripts.schema import Spans
 from modeling_klue_re.text_sentences import split_document
 
@@ -32,20 +32,40 @@ def draw_record(row: Any) -> Markup:
 def draw_document(document: Any, starts: Sequence[int] = (), most: int | None = None, exports: str = "") -> Markup:
     """The triples of the first `most` sentences, with those that reach into another one, and then their drawings."""
     lines, entities, rows = lines_of(document, starts or sentence_starts(document)), document.get("entities"), []
-    for one in (relation for line in lines[:most] for relation in line.relations):
-        subject, object_ = (entities[end]["text"] for end in (one["subject"], one["object"]))
-        rows.append([subject, one["label"], object_, assertion_of(one), score_of(one)])
-    triples = Table(["Subject", "Relation", "Object", "Assertion", "Score"], rows)
+    sentences = Sentences(document["text"])
+    for line in lines[:most]:
+        for one in line.relations:
+            subject, object_ = (entities[one[role]]["text"] for role in _ROLES)
+            quote = support(line, one, sentences)
+            rows.append([subject, one["label"], object_, assertion_of(one), score_of(one), quote])
+    header = ["Subject", "Relation", "Object", "Assertion", "Score", "Evidence"]
+    triples = Table(header, rows) if any(row[-1] for row in rows) else Table(header[:-1], [row[:-1] for row in rows])
     shown = {"triples": triples, "exports": exports, "drawings": list(map(draw_line, lines[:most]))}
     return render("document.html", **shown, total=len(lines), is_annotated=entities is not None)
 
 
+def support(line: TextLine, relation: Any, sentences: Sentences) -> Markup:
+    """The sentences behind a relation, with its ends marked. There are none if the drawing of its `line` shows all."""
+    evidence = relation.get("evidence") or []
+    is_shown = all(line.start <= start and end <= line.start + len(line.text) for start, end in evidence)
+    if is_shown and relation["object"] in line.entities:
+        return Markup()
+    subject, object_ = (line.document["entities"][relation[role]] for role in _ROLES)
+    return highlight_pair(sentences.quote(subject, object_, evidence).record(subject, object_))
+
+
 def sentence_starts(document: Any) -> list[int]:
+    """Related mentions share a drawing. Facts between concepts do not join sentences, or a text would be one line."""
+
+    def is_fact(relation: Any) -> bool:
+        return relation.get("evidence") or all("concept" in document["entities"][relation[role]] for role in _ROLES)
+
+    relations = [one for one in document.get("relations") or [] if not is_fact(one)]
     with as_input_error(document.get("id")):
-        return [sentence.start for sentence in split_document(document)]
+        return [sentence.start for sentence in split_document({**document, "relations": relations})]
 
 
-def highlight_pair(record: Record) -> Markup:
+def highlight_pair(record: Mapping[str, Any]) -> Markup:
     spans = {
         role: range(entity["start_idx"], entity["end_idx"] + 1)
         for role, entity in zip(_ROLES, (record["subject_entity"], record["object_entity"]), strict=True)

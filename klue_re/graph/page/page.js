@@ -2,6 +2,7 @@
 "use strict";
 
 const MATCHES_SHOWN = 30, EVIDENCE_SHOWN = 20, PIXELS_PER_EDGE = 21000, ROUNDS = 250;
+const GAP = " … ";  // between the pieces of a quotation
 
 const $ = (id) => document.getElementById(id);
 const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
@@ -102,8 +103,10 @@ const triple = (edge) =>
 
 function quotation(evidence) {
   const letters = [...evidence.sentence];  // offsets count code points
-  const roles = ["subject", "object"].map((role) =>
-    [role, evidence[`${role}_start`] - evidence.sentence_start, evidence[`${role}_end`] - evidence.sentence_start]);
+  const pieces = evidence.sentence_spans ?? [[evidence.sentence_start, Infinity]];
+  const inside = (offset) => pieces.filter(([start]) => start <= offset)
+    .reduce((sum, [start, end]) => sum + (offset <= end ? offset : end + GAP.length) - start, 0);
+  const roles = ["subject", "object"].map((role) => [role, inside(evidence[`${role}_start`]), inside(evidence[`${role}_end`])]);
   const cuts = [...new Set([0, letters.length, ...roles.flatMap((role) => role.slice(1))])].sort((a, b) => a - b);
   const parts = cuts.slice(1).map((end, at) => {
     const words = letters.slice(cuts[at], end).join(""), role = roles.find(([, a, b]) => a <= cuts[at] && end <= b);
