@@ -44,8 +44,8 @@ def load(name: str | Path, **options: Any) -> "Model":
 
     Args:
         name: a folder, or a name on the Hub.
-        options: `precision`, `use_cpu`, `ner_model`, `ner_types` and `language`, as the flags of `klue-re predict`,
-            and `revision`, which pins a version on the Hub.
+        options: `precision`, `f1_tolerance`, `use_cpu`, `ner_model`, `ner_types` and `language`, as the flags of
+            `klue-re predict`, and `revision`, which pins a version on the Hub.
     """
     from .prediction import Model
 

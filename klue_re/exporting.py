@@ -48,7 +48,7 @@ def export(
                 f"{name!r} is a {model.architecture} model, and only joint and the models that label pairs "
                 "can be exported. klue-re predict runs it as it is"
             )
-        model.eval().precision = "fp32"
+        model.eval().precision, model.f1_tolerance = "fp32", 0  # a graph takes no shortcut
         inputs = inputs_to_compare(model, tokenizer, rows, **options)
         with folder.saving({}) as stage, TemporaryDirectory(dir=stage) as scratch:
             if isinstance(model, PairClassifier):

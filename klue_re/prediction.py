@@ -16,6 +16,7 @@ from data_scripts import Data, InputError, Record, prediction_row, stream
 from data_scripts.errors import as_input_error
 from data_scripts.schema import Document, own_columns, without_entities
 from modeling_klue_re import EncoderModel
+from modeling_klue_re.base_model import F1_TOLERANCE
 from modeling_klue_re.batching import WINDOW
 from modeling_klue_re.encoder_packed import is_bert_shaped
 from modeling_klue_re.encoder_precision import PRECISIONS
@@ -51,6 +52,7 @@ class Model:
         *,
         revision: str | None = None,
         precision: str = "auto",
+        f1_tolerance: float = F1_TOLERANCE,
         use_cpu: bool = False,
         ner_model: str | None = None,
         ner_types: Mapping[str, str] | None = None,
@@ -62,12 +64,14 @@ class Model:
             raise InputError(f"the precision is {precision!r}; choose from {', '.join(PRECISIONS)}")
         if is_exported(name) and precision != "auto":
             raise InputError("an export has its precision built in, so --precision does not apply")
+        if not (isinstance(f1_tolerance, int | float) and f1_tolerance >= 0):
+            raise InputError(f"--f1_tolerance is {f1_tolerance!r}, and it must be a number of points, from 0 up")
         if ner_types and not ner_model:
             raise InputError("--ner_types needs --ner_model")
         device = best_device(use_cpu=use_cpu or precision == "int8" or is_exported(name))
         model, self.tokenizer = load_model(self.name, revision=revision, allow_export=True)
         self.model: Any = model.to(device).eval()
-        self.model.precision = precision
+        self.model.precision, self.model.f1_tolerance = precision, f1_tolerance
         backbones = [one.encoder.config for one in model.modules() if isinstance(one, EncoderModel)]
         if precision == "int8" and not all(map(is_bert_shaped, backbones)):
             raise InputError(

@@ -1,7 +1,8 @@
 """What every model shares: saving with its code, and the encoder."""
 
 import shutil
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -11,8 +12,12 @@ from transformers import AutoModel, PreTrainedModel
 
 from .base_config import BaseConfig, EncoderConfig
 from .base_own_code import is_foreign, save_class
-from .encoder_packed import covers, encode_packed
-from .encoder_precision import can_autocast, compute_dtype
+from .encoder_packed import PackedPass, covers
+from .encoder_pass import Pass, StockPass
+from .encoder_precision import compute_dtype, gains_by_int8
+from .encoder_projections import Products
+
+F1_TOLERANCE = 0.5
 
 
 class BaseModel(PreTrainedModel):
@@ -21,11 +26,14 @@ class BaseModel(PreTrainedModel):
     Attributes:
         precision: `auto` (the fastest format that the hardware has), `fp32`, `bf16`, or `int8` for inference on a
             CPU. `from_pretrained` takes it too. It is not saved.
+        f1_tolerance: the points of F1 that a pair model may give up for speed. At 0 it takes no shortcut.
+            `from_pretrained` takes it too. It is not saved.
     """
 
     config: BaseConfig
     config_class: type[BaseConfig]
     precision: str
+    f1_tolerance: float
     auto_classes: tuple[str, ...] = ("AutoModel",)
     tokenizer_class: ClassVar[Any]
     pipeline: ClassVar[tuple[str, type]]
@@ -69,10 +77,10 @@ class EncoderModel(BaseModel):
     base_model_prefix = "encoder"
     supports_gradient_checkpointing = True
 
-    def __init__(self, config: EncoderConfig, precision: str = "auto") -> None:
+    def __init__(self, config: EncoderConfig, precision: str = "auto", f1_tolerance: float = F1_TOLERANCE) -> None:
         config.encoder_config._attn_implementation = None  # each backbone picks the best that it supports
         super().__init__(config)
-        self.precision = precision
+        self.precision, self.f1_tolerance = precision, f1_tolerance
         self.encoder = AutoModel.from_config(config.encoder_config, trust_remote_code=False)
         if hasattr(self.encoder, "pooler"):
             self.encoder.pooler = None  # no head reads it, and distributed training refuses unused weights
@@ -96,20 +104,27 @@ class EncoderModel(BaseModel):
 
     def encode(self, input_ids: Tensor, attention_mask: Tensor, wanted: Tensor, layers: int = 1) -> Tensor:
         """The hidden states of the last `layers`, joined, which hold only where `wanted` is true."""
-        device_type, mask = input_ids.device.type, attention_mask.bool()
-        weight = self.encoder.get_input_embeddings().weight
+        with self.encoding(input_ids, attention_mask, inner=layers > 1) as batch:
+            return batch.last_states(wanted, layers)
+
+    @contextmanager
+    def encoding(
+        self, input_ids: Tensor, attention_mask: Tensor, *, inner: bool, bears_int8: bool = False
+    ) -> Iterator[Pass]:
+        """A pass, which casts for itself, so autocast is off meanwhile.
+
+        Args:
+            inner: whether the states of inner layers will be read.
+            bears_int8: whether the precision `auto` may be int8.
+        """
+        mask, weight = attention_mask.bool(), self.encoder.get_input_embeddings().weight
         dtype = compute_dtype(self.precision, weight)
         packed, int8 = covers(self.encoder, mask), self.precision == "int8"
         if int8 and not (packed and weight.is_cpu):
             raise ValueError("int8 needs a CPU, and a backbone with BERT's layers and no hooks or adapters")
-        if packed:
-            with torch.autocast(device_type, enabled=False):
-                states = encode_packed(self.encoder, input_ids, mask, wanted, dtype, int8=int8, layers=layers)
-        else:
-            lowered = dtype != weight.dtype and can_autocast(self.encoder.config.model_type)
-            with torch.autocast(device_type, dtype, enabled=lowered):
-                output = self.encoder(
-                    input_ids=input_ids, attention_mask=attention_mask, output_hidden_states=layers > 1
-                )
-            states = torch.cat(output.hidden_states[-layers:], -1) if layers > 1 else output[0]
-        return states.to(weight.dtype)
+        int8 |= bears_int8 and self.precision == "auto" and gains_by_int8(weight)
+        with torch.autocast(input_ids.device.type, enabled=False):
+            if packed:
+                yield PackedPass(self.encoder, input_ids, mask, Products(dtype, int8))
+            else:
+                yield StockPass(self.encoder, input_ids, attention_mask, dtype, inner=inner)

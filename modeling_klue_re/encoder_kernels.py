@@ -4,13 +4,17 @@ import math
 from functools import cache
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
 from .encoder_packing import Packing
 
 # Far inside the range of fp32 and bf16, so that gradients neither overflow nor vanish.
 _DIVISOR_LIMIT = 2.0**80
+
+
+def rate_of(module: nn.Dropout | None) -> float:
+    return module.p if module and module.training else 0.0
 
 
 def dropout(states: Tensor, probability: float) -> Tensor:
@@ -32,6 +36,25 @@ def self_attention(qkv: Tensor, packing: Packing, heads: int, probability: float
         context = _attend(block.view(*mask.shape, 3, heads, -1).permute(2, 0, 3, 1, 4), mask, probability)
         contexts.append(context.transpose(1, 2).reshape(mask.numel(), -1))
     return slots.gather(torch.cat(contexts) if len(contexts) > 1 else contexts[0])
+
+
+def absorbed_attention(
+    queries: Tensor, key: nn.Linear, value: nn.Linear, memory: Tensor, mask: Tensor, probability: float
+) -> Tensor:
+    """What a few `queries [batch, spans, heads, size]` find in `memory [batch, length, hidden]`, in their own shape.
+
+    No token's key or value is computed. The key's matrix is applied to the queries instead, and the value's to the
+    weighted sums, which for three spans of 70 tokens is a sixth of the arithmetic.
+    """
+    batch, spans, heads, size = queries.shape
+    keys, values = (one.weight.to(memory.dtype).view(heads, size, -1) for one in (key, value))
+    key_bias, value_bias = (one.bias.to(memory.dtype).view(heads, size) for one in (key, value))
+    probes = torch.einsum("bshe,hed->bshd", queries, keys).flatten(1, 2)
+    # The key's bias changes no weight, but distributed training refuses a parameter that is unused.
+    offsets = torch.where(mask, 0.0, -1e4).to(memory.dtype)[:, None] + 0 * key_bias.sum()
+    weights = dropout(torch.baddbmm(offsets, probes, memory.mT, alpha=size**-0.5).softmax(-1), probability)
+    found = torch.einsum("bshd,hed->bshe", (weights @ memory).view(batch, spans, heads, -1), values)
+    return found + value_bias * weights.sum(-1).view(batch, spans, heads, 1)
 
 
 def _flash(qkv: Tensor, bounds: Tensor, longest: int, probability: float) -> Tensor:

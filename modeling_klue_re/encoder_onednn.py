@@ -43,6 +43,12 @@ def works(build: Callable[..., Projection], dtype: torch.dtype) -> bool:
         return False
 
 
+def gains_by_prepacking(dtype: torch.dtype) -> bool:
+    """Without AVX-512, torch's ordinary fp32 product is the faster one."""
+    ordinary = dtype == torch.float32 and torch.backends.cpu.get_cpu_capability() == "AVX2"
+    return not ordinary and bool(torch.backends.mkldnn.enabled) and works(prepacked, dtype)
+
+
 def _int8_product(weight: Tensor, scales: Tensor, zero_level: int, dtype: torch.dtype) -> Projection:
     packed = torch.ops.onednn.qlinear_prepack(weight.to(torch.int8), None)
     rest = 1.0, zero_level, packed, scales, torch.zeros(len(weight), dtype=torch.int64), None, 1.0, 0, dtype

@@ -8,10 +8,11 @@ from torch.nn.modules import module as torch_module
 
 from .encoder_bert import Bert  # noqa: F401  # importing a family registers it, and saves it with each model
 from .encoder_distilbert import DistilBert  # noqa: F401
-from .encoder_family import FAMILIES
-from .encoder_kernels import dropout, self_attention
+from .encoder_family import FAMILIES, Block
+from .encoder_kernels import absorbed_attention, rate_of, self_attention
 from .encoder_packing import Packing, Selection
-from .encoder_projections import projections
+from .encoder_pass import Pass
+from .encoder_projections import Products
 
 
 def is_bert_shaped(config: Any) -> bool:
@@ -46,34 +47,54 @@ def _must_be_called(module: nn.Module) -> bool:
     )
 
 
-def encode_packed(
-    encoder: Any, input_ids: Tensor, mask: Tensor, wanted: Tensor, dtype: torch.dtype, *, int8: bool, layers: int = 1
-) -> Tensor:
-    """The last `layers` hidden states, joined as `[batch, length, layers * hidden]`, with zeros where not `wanted`.
+class PackedPass(Pass):
+    """Computes a layer only when its states are asked for.
 
-    Products run in `dtype`, or in `int8` for inference. The residual stream keeps the weights' type, since its
-    rounding errors would add up.
+    The residual stream keeps the weights' type, since its rounding errors would add up.
     """
-    family, packing = FAMILIES[encoder.config.model_type], Packing(mask)
-    wanted_tokens = packing.tokens.gather(wanted.flatten())
-    read = Selection(wanted_tokens.nonzero()[:, 0], len(wanted_tokens))
-    heads, blocks = encoder.config.num_attention_heads, family.blocks(encoder)
 
-    positions = torch.arange(mask.shape[1], device=mask.device).repeat(len(mask))
-    states = family.embed(encoder, *(packing.tokens.gather(one)[None] for one in (input_ids.flatten(), positions)))[0]
-    earlier = []
-    for depth, (block, layer) in enumerate(zip(blocks, projections(encoder, blocks, dtype, int8), strict=True)):
-        if depth > len(blocks) - layers:
-            earlier.append(read.gather(states))
-        context = self_attention(layer.qkv(states), packing, heads, _rate(block.attention_dropout))
-        if depth == len(blocks) - 1:  # nothing attends to this layer's output, so only what the head reads goes on
-            states, context = read.gather(states), read.gather(context)
-        states = block.mix_norm(states + dropout(layer.mix(context), _rate(block.mix_dropout)))
-        update = layer.contract(layer.expand(states))
-        states = block.contract_norm(states + dropout(update, _rate(block.contract_dropout)))
-    states = torch.cat([*earlier, states], -1) if earlier else states
-    return packing.tokens.scatter(read.scatter(states)).unflatten(0, mask.shape)
+    def __init__(self, encoder: Any, input_ids: Tensor, mask: Tensor, products: Products) -> None:
+        super().__init__(encoder, mask, products.dtype)
+        self.products, self.packing, self.depth = products, Packing(mask), 0
+        positions = torch.arange(mask.shape[1], device=mask.device).repeat(len(mask))
+        inputs = (self.packing.tokens.gather(one)[None] for one in (input_ids.flatten(), positions))
+        self.states = FAMILIES[encoder.config.model_type].embed(encoder, *inputs)[0]
 
+    def last_states(self, wanted: Tensor, layers: int = 1) -> Tensor:
+        wanted = self.packing.tokens.gather(wanted.flatten())
+        read, top = Selection(wanted.nonzero()[:, 0], len(wanted)), len(self.blocks)
+        earlier = [read.gather(self._climb(depth)) for depth in range(max(top - layers + 1, 1), top)]
+        # Nothing attends to the last layer's output, so only what the head reads goes on.
+        states, block = self._climb(top - 1), self.blocks[-1]
+        states = self.finish(block, read.gather(states), read.gather(self._context(block)))
+        return self._padded(read.scatter(torch.cat([*earlier, states], -1) if earlier else states))
 
-def _rate(module: nn.Dropout | None) -> float:
-    return module.p if module and module.training else 0.0
+    def states_after(self, depth: int) -> Tensor:
+        return self._padded(self._climb(depth))
+
+    def keep(self, rows: Tensor) -> None:
+        """Only the rows where this is true go on."""
+        kept = self.packing.tokens.gather((self.mask & rows[:, None]).flatten())
+        self.states = Selection(kept.nonzero()[:, 0], len(kept)).gather(self.states)
+        self.mask = self.mask[rows]
+        self.packing = Packing(self.mask)
+
+    def project(self, states: Tensor, linear: nn.Linear, *, gelu: bool = False) -> Tensor:
+        return self.products(states, linear, gelu=gelu)
+
+    def attend(self, block: Block, queries: Tensor, memory: Tensor, mask: Tensor) -> Tensor:
+        return absorbed_attention(queries, block.key, block.value, memory, mask, rate_of(block.attention_dropout))
+
+    def _climb(self, depth: int) -> Tensor:
+        for block in self.blocks[self.depth : depth]:
+            self.states = self.finish(block, self.states, self._context(block))
+        self.depth = depth
+        return self.states
+
+    def _context(self, block: Block) -> Tensor:
+        qkv = self.products(self.states, block.query, block.key, block.value)
+        heads = self.encoder.config.num_attention_heads
+        return self_attention(qkv, self.packing, heads, rate_of(block.attention_dropout))
+
+    def _padded(self, states: Tensor) -> Tensor:
+        return self.packing.tokens.scatter(states).unflatten(0, self.mask.shape)

@@ -4,7 +4,7 @@ from functools import cache
 
 import torch
 
-from .encoder_onednn import prepacked, works
+from .encoder_onednn import prepacked, quantized, works
 
 PRECISIONS = ("auto", "fp32", "bf16", "int8")
 
@@ -22,6 +22,13 @@ def fastest_dtype(device_type: str) -> torch.dtype:
     features = torch.cpu.get_capabilities() if device_type == "cpu" else {}
     native = any(features.get(name) for name in ("avx512_bf16", "amx_bf16", "bf16"))
     return torch.bfloat16 if native and works(prepacked, torch.bfloat16) else torch.float32
+
+
+def gains_by_int8(weight: torch.Tensor) -> bool:
+    """Against bf16, rounding the activations of a narrow backbone takes all the time that its products save."""
+    if not weight.is_cpu or weight.dtype != torch.float32 or not works(quantized, dtype := fastest_dtype("cpu")):
+        return False
+    return dtype == torch.float32 or weight.shape[1] >= 768
 
 
 def can_autocast(model_type: str) -> bool:

@@ -12,20 +12,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from .encoder_family import Block
-from .encoder_onednn import Projection, prepacked, quantized, works
+from .encoder_onednn import Projection, gains_by_prepacking, prepacked, quantized, works
 
+type Builder = Callable[[Tensor, Tensor, torch.dtype, bool], Projection]
 
-class Projections(NamedTuple):
-    qkv: Projection
-    mix: Projection
-    expand: Projection
-    contract: Projection
-
-
-# Kept beside the encoders, not in them, so that a model still copies and saves as an ordinary one.
-_copies: WeakKeyDictionary[nn.Module, tuple[object, Tensor, list[Projections]]] = WeakKeyDictionary()
-_held: ContextVar[dict[object, list[Projections]]] = ContextVar("held")
+# Kept beside the layers, not in them, so that a model still copies and saves as an ordinary one.
+_copies: WeakKeyDictionary[nn.Module, tuple[object, Tensor, Projection]] = WeakKeyDictionary()
+_held: ContextVar[dict[object, Projection]] = ContextVar("held")
 
 
 @contextmanager
@@ -38,31 +31,41 @@ def unchanging_weights() -> Iterator[None]:
         _held.reset(token)
 
 
-def projections(encoder: nn.Module, blocks: Sequence[Block], dtype: torch.dtype, int8: bool) -> list[Projections]:
-    if torch.is_grad_enabled() or encoder.training:
-        _copies.pop(encoder, None)
-        return _build(blocks, _plain, dtype)
-    held, key = _held.get({}), (encoder, dtype, int8)
-    if key not in held:
-        held[key] = _for_inference(encoder, blocks, dtype, int8)
-    return held[key]
+class Products(NamedTuple):
+    """Runs linear layers in `dtype`, or for inference in `int8`."""
+
+    dtype: torch.dtype
+    int8: bool = False
+
+    def __call__(self, states: Tensor, *linears: nn.Linear, gelu: bool = False) -> Tensor:
+        """The outputs of these `linears`, joined."""
+        if torch.is_grad_enabled() or linears[-1].training:
+            _copies.pop(linears[-1], None)
+            return _build(_plain, linears, self.dtype, gelu)(states)
+        held, key = _held.get({}), (linears, self)
+        if key not in held:
+            held[key] = self._for_inference(linears, gelu)
+        return held[key](states)
+
+    def _for_inference(self, linears: Sequence[nn.Linear], gelu: bool) -> Projection:
+        if self.int8 and works(quantized, self.dtype):
+            return _copy(quantized, linears, self.dtype, gelu)
+        if self.int8:
+            warnings.warn(f"this build of torch has no int8 kernels, so the model runs in {self.dtype}", stacklevel=1)
+        if linears[0].weight.is_cpu and gains_by_prepacking(self.dtype):
+            return _copy(prepacked, linears, self.dtype, gelu)
+        return _build(_plain, linears, self.dtype, gelu)
 
 
-def _for_inference(encoder: nn.Module, blocks: Sequence[Block], dtype: torch.dtype, int8: bool) -> list[Projections]:
-    if int8 and not works(quantized, dtype):
-        warnings.warn(f"this build of torch has no int8 kernels, so the model runs in {dtype}", stacklevel=1)
-        int8 = False
-    if not int8 and not (blocks[0].query.weight.is_cpu and torch.backends.mkldnn.enabled and works(prepacked, dtype)):
-        return _build(blocks, _plain, dtype)
-    fingerprint, copy = _fingerprint(blocks), _copies.get(encoder)
-    if not (copy and copy[0] == (dtype, int8) and copy[1].equal(fingerprint)):
-        copy = _copies[encoder] = (dtype, int8), fingerprint, _build(blocks, quantized if int8 else prepacked, dtype)
+def _copy(builder: Builder, linears: Sequence[nn.Linear], dtype: torch.dtype, gelu: bool) -> Projection:
+    fingerprint, copy = _fingerprint(linears), _copies.get(linears[-1])
+    if not (copy and copy[0] == (builder, dtype) and copy[1].equal(fingerprint)):
+        copy = _copies[linears[-1]] = (builder, dtype), fingerprint, _build(builder, linears, dtype, gelu)
     return copy[2]
 
 
-def _fingerprint(blocks: Sequence[Block]) -> Tensor:
+def _fingerprint(linears: Sequence[nn.Linear]) -> Tensor:
     """Each layer's answer to a random input. Version counters would miss edits through `.data` or NumPy."""
-    linears = [linear for block in blocks for linear in block.linears]
     return torch.cat([one.bias.addmv(one.weight, _probe(one.in_features).to(one.weight)) for one in linears])
 
 
@@ -71,14 +74,10 @@ def _probe(size: int) -> Tensor:
     return torch.rand(size, generator=torch.Generator().manual_seed(0), device="cpu") + 1
 
 
-def _build(blocks: Sequence[Block], build: Callable[..., Projection], dtype: torch.dtype) -> list[Projections]:
-    def one(block: Block) -> Projections:
-        *qkv, mix, expand, contract = block.linears
-        joined = (torch.cat([getattr(linear, name) for linear in qkv]) for name in ("weight", "bias"))
-        rest = (build(linear.weight, linear.bias, dtype, linear is expand) for linear in (mix, expand, contract))
-        return Projections(build(*joined, dtype, False), *rest)
-
-    return list(map(one, blocks))
+def _build(builder: Builder, linears: Sequence[nn.Linear], dtype: torch.dtype, gelu: bool) -> Projection:
+    if len(linears) == 1:
+        return builder(linears[0].weight, linears[0].bias, dtype, gelu)
+    return builder(torch.cat([one.weight for one in linears]), torch.cat([one.bias for one in linears]), dtype, gelu)
 
 
 def _plain(weight: Tensor, bias: Tensor, dtype: torch.dtype, gelu: bool) -> Projection:

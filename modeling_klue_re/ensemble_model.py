@@ -7,6 +7,7 @@ from typing import Any, Self
 import torch
 from torch import Tensor, nn
 
+from .base_model import F1_TOLERANCE
 from .base_registry import architecture_of, register
 from .ensemble_tokenizer import EnsembleTokenizer
 from .pair_classifier import Output, PairClassifier
@@ -23,9 +24,9 @@ class EnsembleModel(PairClassifier):
     config_class = EnsembleConfig
     tokenizer_class = EnsembleTokenizer
 
-    def __init__(self, config: EnsembleConfig, precision: str = "auto") -> None:
+    def __init__(self, config: EnsembleConfig, precision: str = "auto", f1_tolerance: float = F1_TOLERANCE) -> None:
         super().__init__(config)
-        self.precision = precision
+        self.precision, self.f1_tolerance = precision, f1_tolerance
         self.members: Any = nn.ModuleList()
         for settings in config.members:
             if not (model_class := architecture_of(settings["model_type"])):
@@ -70,7 +71,7 @@ class EnsembleModel(PairClassifier):
             columns = torch.arange(longest, device=input_ids.device)
             mask = columns < lengths
             ids = input_ids.gather(1, (starts[:, index, None] + columns) * mask).where(mask, member.config.pad_token_id)
-            member.precision = self.precision
+            member.precision, member.f1_tolerance = self.precision, self.f1_tolerance
             logits = member(ids, mask.long(), entity_positions[:, pair], entity_type_ids[:, pair]).logits
             votes.append(logits.float().log_softmax(-1)[:, [member.config.label2id[one] for one in self.config.labels]])
         weights = votes[0].new_tensor(self.config.weights).log()

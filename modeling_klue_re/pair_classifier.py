@@ -1,6 +1,7 @@
 """What single models and ensembles share: their output, and batched inference."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import torch
@@ -13,7 +14,15 @@ from .encoder_projections import unchanging_weights
 from .pair_config import ClassifierConfig
 from .pair_pipeline import PairPipeline
 
-Output = SequenceClassifierOutput | tuple[Tensor, ...]
+
+@dataclass
+class PairOutput(SequenceClassifierOutput):
+    """`exit_logits` are `[exits, batch, labels]`, if they were asked for."""
+
+    exit_logits: Tensor | None = None
+
+
+Output = PairOutput | tuple[Tensor, ...]
 
 
 class PairClassifier(BaseModel):
@@ -25,9 +34,11 @@ class PairClassifier(BaseModel):
     pipeline = "text-classification", PairPipeline
 
     @staticmethod
-    def output(logits: Tensor, labels: Tensor | None, return_dict: bool | None) -> Output:
+    def output(
+        logits: Tensor, labels: Tensor | None, return_dict: bool | None, exit_logits: Tensor | None = None
+    ) -> Output:
         loss: Any = None if labels is None else nn.functional.cross_entropy(logits, labels)
-        output = SequenceClassifierOutput(loss=loss, logits=logits)
+        output = PairOutput(loss=loss, logits=logits, exit_logits=exit_logits)
         return output.to_tuple() if return_dict is False else output
 
     @torch.inference_mode()

@@ -7,6 +7,8 @@ import torch
 from torch import Tensor, nn
 
 from .base_model import EncoderModel
+from .encoder_packed import PackedPass
+from .encoder_pass import Pass
 from .pair_classifier import Output, PairClassifier
 from .pair_config import RelationConfig
 from .pair_recurrent import Recurrent
@@ -26,6 +28,7 @@ class RelationModel(EncoderModel, PairClassifier):
     flags = frozenset(
         {"num_folds", "members", "ner_model", "ner_types", "teacher", "teacher_weight", "teacher_temperature"}
         | {"recurrent_layer", "marker_style", "type_words", "pair_prefix", "question", "head_dropout"}
+        | {"focus_layer", "early_exits"}
         | {"loss", "focal_gamma", "class_weights", "label_smoothing_factor", "optimizer", "head_learning_rate"}
     )
     needs_types = False  # even with markers that show none
@@ -41,10 +44,16 @@ class RelationModel(EncoderModel, PairClassifier):
     def add_new_layers(self) -> None:
         config, width = self.config, self.config.encoder_config.hidden_size
         self.recurrent = Recurrent(config.recurrent_layer, width) if config.recurrent_layer else None
-        self.head = self.build_head(width, len(config.labels), config.head_dropout)
-        for module in self.head.modules():  # loading leaves garbage in a buffer that was not saved
+        self.head = self._new_head()
+        self.exit_heads = nn.ModuleList(self._new_head() for _ in config.exits)
+
+    def _new_head(self) -> nn.Module:
+        config = self.config
+        head = self.build_head(config.encoder_config.hidden_size, len(config.labels), config.head_dropout)
+        for module in head.modules():  # loading leaves garbage in a buffer that was not saved
             for name, buffer in list(module.named_buffers(recurse=False)):
                 module.register_buffer(name, buffer, persistent=True)
+        return head
 
     def build_head(self, hidden_size: int, num_labels: int, dropout: float) -> nn.Module:
         """A module from pooled states `[batch, spans, hidden]` to logits."""
@@ -66,13 +75,54 @@ class RelationModel(EncoderModel, PairClassifier):
         entity_type_ids: Tensor | None = None,
         labels: Tensor | None = None,
         return_dict: bool | None = None,
+        output_exits: bool = False,
     ) -> Output:
-        starts, ends = self.spans(*entity_positions.unbind(-1))
-        inside = within(starts, ends, input_ids.shape[1])
-        wanted = attention_mask.bool() if self.recurrent else inside.any(1)
-        states = self.encode(input_ids, attention_mask, wanted)
-        with torch.autocast(input_ids.device.type, enabled=False):
-            if self.recurrent:
-                states = self.recurrent(states, attention_mask)
-            logits = self.restrict(self.head(mean_over(states, inside)), entity_type_ids)
-        return self.output(logits, labels, return_dict)
+        """With `output_exits`, every row runs through the whole model, and each exit's logits are returned too."""
+        config = self.config
+        if self.training and torch.is_grad_enabled():
+            config.shortcuts = []  # what was measured holds for the weights as they were
+        shortcut = None if output_exits else config.shortcut(self.f1_tolerance)
+        inside = within(*self.spans(*entity_positions.unbind(-1)), input_ids.shape[1])
+        inner, bears_int8 = output_exits or bool(config.focus_layer), bool(shortcut and shortcut["int8"])
+        with self.encoding(input_ids, attention_mask, inner=inner, bears_int8=bears_int8) as batch:
+            if shortcut and isinstance(batch, PackedPass):
+                logits = self._leave_early(batch, inside, entity_type_ids, shortcut["thresholds"])
+                return self.output(logits, labels, return_dict)
+            exits = range(len(config.exits) if output_exits else 0)
+            early = [self._exit(number, batch, inside, entity_type_ids) for number in exits]
+            logits = self._last_exit(batch, inside, entity_type_ids)
+        return self.output(logits, labels, return_dict, torch.stack(early) if early else None)
+
+    def _leave_early(
+        self, batch: PackedPass, inside: Tensor, types: Tensor | None, thresholds: Sequence[float | None]
+    ) -> Tensor:
+        """Each row's logits are those of the first exit that is sure enough of it."""
+        rows = torch.arange(len(inside), device=inside.device)
+        logits = batch.states.new_empty(len(rows), len(self.config.labels))
+        for number, threshold in enumerate(thresholds):
+            if threshold is not None:
+                logits[rows] = found = self._exit(number, batch, inside, types)
+                if not (unsure := found.float().softmax(-1).amax(-1) < threshold).any():
+                    return logits
+                batch.keep(unsure)
+                rows, inside, types = rows[unsure], inside[unsure], None if types is None else types[unsure]
+        logits[rows] = self._last_exit(batch, inside, types)
+        return logits
+
+    def _exit(self, number: int, batch: Pass, inside: Tensor, types: Tensor | None) -> Tensor:
+        return self.restrict(self.exit_heads[number](_focused(batch, inside, *self.config.exits[number])), types)
+
+    def _last_exit(self, batch: Pass, inside: Tensor, types: Tensor | None) -> Tensor:
+        if self.config.focus_layer:
+            spans = _focused(batch, inside, self.config.focus_layer)
+        elif self.recurrent:
+            spans = mean_over(self.recurrent(batch.last_states(batch.mask), batch.mask), inside)
+        else:
+            spans = mean_over(batch.last_states(inside.any(1)), inside)
+        return self.restrict(self.head(spans), types)
+
+
+def _focused(batch: Pass, inside: Tensor, depth: int, top: int | None = None) -> Tensor:
+    """The spans, pooled after layer `depth`, and then taken through the layers up to `top`."""
+    states = batch.states_after(depth)
+    return batch.focus(mean_over(states, inside), states, slice(depth, top))

@@ -88,6 +88,12 @@ def test_other_layers_take_the_plain_path(model_type, settings):
     torch.testing.assert_close(encode(model), stock(model))
 
 
+@pytest.fixture
+def wide_registers(monkeypatch):
+    """On which fp32 weights are laid out anew too."""
+    monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: "AVX512")
+
+
 EDITS = {
     "in place": lambda linear: linear.weight.normal_(),
     "one number through data": lambda linear: linear.weight.data[3, 5].add_(1),
@@ -100,7 +106,7 @@ EDITS = {
 @pytest.mark.parametrize("precision", ["fp32", "bf16", "int8"])
 @pytest.mark.parametrize("edit", EDITS)
 @torch.no_grad()
-def test_inference_follows_edited_weights(edit, precision):
+def test_inference_follows_edited_weights(wide_registers, edit, precision):
     model = build(precision=precision)
     with encoder_projections.unchanging_weights():
         before = encode(model)
@@ -110,7 +116,7 @@ def test_inference_follows_edited_weights(edit, precision):
 
 
 @torch.no_grad()
-def test_unedited_weights_are_laid_out_once(monkeypatch):
+def test_unedited_weights_are_laid_out_once(wide_registers, monkeypatch):
     before = encode(model := build())
     monkeypatch.setattr(encoder_projections, "_build", lambda *_: pytest.fail("laid out again"))
     assert encode(model).equal(before)

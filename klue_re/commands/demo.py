@@ -17,5 +17,5 @@ def main(argv: Sequence[str], prog: str) -> None:
     from ..pages.demo import launch
     from ..prediction import Model
 
-    options = {name: getattr(args, name) for name in ("precision", "use_cpu", "ner_model")}
+    options = {name: getattr(args, name) for name in ("precision", "f1_tolerance", "use_cpu", "ner_model")}
     launch(Model(args.model, **options, ner_types=dict(args.ner_types)), args.port)

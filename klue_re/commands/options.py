@@ -97,7 +97,14 @@ def add_run_options(parser: ArgumentParser) -> None:
         "--precision",
         choices=("auto", "fp32", "bf16", "int8"),
         default="auto",
-        help="auto is bf16 where the hardware has it, else fp32; int8 is for CPUs",
+        help="auto is the fastest that suits the hardware and the model; int8 is for CPUs",
+    )
+    parser.add_argument(
+        "--f1_tolerance",
+        type=float,
+        default=0.5,
+        metavar="POINTS",
+        help="the F1 that a pair model may give up for speed; 0 runs all of it (default: %(default)s)",
     )
     parser.add_argument("--use_cpu", action="store_true", help="even if there is a GPU")
 

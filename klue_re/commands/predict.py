@@ -27,7 +27,7 @@ def main(argv: Sequence[str], prog: str) -> None:
     from ..prediction import Model
     from ..sharding import failing_together, gather
 
-    options = {name: getattr(args, name) for name in ("precision", "use_cpu", "ner_model", "language")}
+    options = {name: getattr(args, name) for name in ("precision", "f1_tolerance", "use_cpu", "ner_model", "language")}
     processes = launched_processes(use_cpu=args.use_cpu or args.precision == "int8" or is_exported(args.model))
     with failing_together(processes):
         model = Model(args.model, **options, ner_types=dict(args.ner_types), processes=processes)

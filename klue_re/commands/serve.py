@@ -28,7 +28,9 @@ def main(argv: Sequence[str], prog: str) -> None:
         from ..prediction import Model
         from ..serving.server import server_for
 
-        options = {name: getattr(args, name) for name in ("precision", "use_cpu", "ner_model", "language")}
+        options = {
+            name: getattr(args, name) for name in ("precision", "f1_tolerance", "use_cpu", "ner_model", "language")
+        }
         model = Model(args.model, **options, ner_types=dict(args.ner_types))
         limits = Limits(**{name: getattr(args, name) for name in _LIMITS})
         for name in "data_scripts", "klue_re.prediction", "klue_re.entity_types":

@@ -39,8 +39,16 @@ class FocalLoss:
     def __call__(
         self, outputs: Any, targets: Tensor | Taught, num_items_in_batch: Tensor | int | None = None
     ) -> Tensor:
+        """Early exits, if the outputs have them, share half of the loss."""
+        loss = self._of(outputs["logits"], targets, num_items_in_batch)
+        if "exit_logits" not in outputs:
+            return loss
+        early = torch.stack([self._of(logits, targets, num_items_in_batch) for logits in outputs["exit_logits"]])
+        return (loss + early.mean()) / 2
+
+    def _of(self, logits: Tensor, targets: Tensor | Taught, num_items_in_batch: Tensor | int | None) -> Tensor:
         labels, teacher = targets if isinstance(targets, Taught) else (targets, None)
-        logits, counted = outputs["logits"].float(), labels != IGNORED
+        logits, counted = logits.float(), labels != IGNORED
         labels = labels * counted
         losses = functional.cross_entropy(logits, labels, reduction="none", label_smoothing=self.smoothing)
         if self.gamma:

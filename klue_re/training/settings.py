@@ -79,6 +79,12 @@ class Settings(BaseModel, frozen=True, use_attribute_docstrings=True, coerce_num
     """dropout in the head"""
     attention_dropout: Share = 0.0
     """dropout on the encoder's attention weights"""
+    hidden_dropout: Share | None = None
+    """the encoder's other dropout (default: the backbone's)"""
+    focus_layer: int | None = Field(None, ge=0)
+    """above this layer, update only the spans that the head reads; 0 updates all tokens in every layer"""
+    early_exits: bool = True
+    """where the validation data is large enough, train early exits, and measure what they cost"""
 
     loss: Literal["focal", "cross_entropy"] = "focal"
     """the loss; --label_smoothing_factor works with both"""

@@ -14,7 +14,7 @@ from .settings import DATA_FLAGS, Settings
 from .task import Task
 
 # Raise it when the same settings come to train other weights, so that no run is resumed across the change.
-_METHOD = 3
+_METHOD = 4
 _INCIDENTAL = {*DATA_FLAGS, "members", "overwrite_output_dir", "keep_checkpoints"}
 _DECISIVE = """
     num_train_epochs max_steps learning_rate lr_scheduler_type lr_scheduler_kwargs warmup_steps optim optim_args
@@ -23,7 +23,8 @@ _DECISIVE = """
     eval_strategy eval_steps eval_delay metric_for_best_model greater_is_better load_best_model_at_end fp16
 """
 _ON_CARD = """
-    recurrent_layer marker_style pair_prefix max_length loss focal_gamma class_weights label_smoothing_factor
+    recurrent_layer focus_layer hidden_dropout marker_style pair_prefix max_length
+    loss focal_gamma class_weights label_smoothing_factor
     teacher_weight teacher_temperature optimizer learning_rate head_learning_rate mask_share substitute_share
     reverse_share negatives_per_positive lr_scheduler_type warmup_steps weight_decay num_train_epochs
     metric_for_best_model seed
@@ -63,7 +64,8 @@ def summarize(task: Task, corpus: Corpus, trainer: Any) -> dict[str, Any]:
         "held out of the training data by sentence" if corpus.held_out else "of validation data",
     )
     keeps_best = args.load_best_model_at_end and "no" not in (args.eval_strategy, args.save_strategy)
-    chosen = " and ".join(["the checkpoint"] * keeps_best + [*task.chosen_on_validation])
+    exits = ["the early exits"] * bool(getattr(trainer.model.config, "exits", None))
+    chosen = " and ".join(["the checkpoint"] * keeps_best + exits + [*task.chosen_on_validation])
     return data_facts(task.settings, corpus, trainer.train_dataset, trainer.eval_dataset) | {
         "base_model": _hub_name(task.settings.model_name_or_path),
         "scored_on": f"{origin}, which also chose {chosen}" if chosen else origin,
@@ -79,7 +81,8 @@ def _on_card(task: Task) -> dict[str, Any]:
         "focal_gamma": settings.loss != "focal",
         "num_train_epochs": args.max_steps > 0,
         **dict.fromkeys(("teacher_weight", "teacher_temperature"), not settings.teacher),
-        **{name: not used[name] for name in ("recurrent_layer", "substitute_share", "reverse_share")},
+        **{name: not used[name] for name in ("recurrent_layer", "focus_layer", "substitute_share", "reverse_share")},
+        "hidden_dropout": settings.hidden_dropout is None,
         **dict.fromkeys(inapplicable(task.model_class), True),
     }
     return {

@@ -16,7 +16,11 @@ from .corpus import Corpus
 from .plan import Plan
 from .trainer import HeadTrainer
 
-_ATTENTION_DROPOUT_KEYS = ("attention_probs_dropout_prob", "attention_dropout")
+# Each flag's names in backbones' configs.
+_DROPOUT_KEYS = {
+    "attention_dropout": ("attention_probs_dropout_prob", "attention_dropout"),
+    "hidden_dropout": ("hidden_dropout_prob", "dropout", "embedding_dropout", "mlp_dropout"),
+}
 
 
 class Task(ABC):
@@ -98,9 +102,9 @@ class Task(ABC):
         encoder = self.encoder
         if len(tokenizer) > encoder.config.vocab_size:
             encoder.resize_token_embeddings(len(tokenizer), mean_resizing=False)
-        for key in _ATTENTION_DROPOUT_KEYS:
-            if hasattr(encoder.config, key):
-                setattr(encoder.config, key, self.settings.attention_dropout)
+        for flag, keys in _DROPOUT_KEYS.items():
+            if (rate := getattr(self.settings, flag)) is not None:
+                encoder.config.update({key: rate for key in keys if hasattr(encoder.config, key)})
         config: Any = self.model_class.config_class(
             encoder_config=encoder.config,
             id2label=dict(enumerate(labels)),

@@ -13,6 +13,7 @@ from torch import nn
 from data_scripts import InputError
 from data_scripts.errors import as_input_error, suggest
 from modeling_klue_re import RelationModel, RelationTokenizer
+from modeling_klue_re.encoder_packed import is_bert_shaped
 from modeling_klue_re.pair_markers import STYLES
 
 from ...entity_types import load_tagger, with_types
@@ -28,6 +29,7 @@ from ..task import Task
 from .data import read_corpus, types_of, within_reach
 from .distillation import teach
 from .metric import SCORES, RelationMetric
+from .shortcuts import FEWEST_RELATIONS, plan_exits
 from .trainer import PairTrainer
 
 logger = logging.getLogger(__name__)
@@ -132,12 +134,25 @@ class PairTask(Task):
         for record in corpus.train if types else ():
             seen[types_of(record)].add(record["label"])
         shape = self.model_class.shape(seen, corpus.labels, corpus.negative_label)
-        model = self.assemble(tokenizer, corpus.labels, shape | {"negative_label": corpus.negative_label})
+        shape |= {"negative_label": corpus.negative_label, "exits": self.exits(corpus)}
+        model = self.assemble(tokenizer, corpus.labels, shape)
         if model.config.recurrent_layer == getattr(start.config, "recurrent_layer", "new"):
             model.recurrent = start.recurrent
         if type(start) is self.model_class:
             _inherit_head(model, start)
         return model, tokenizer
+
+    def exits(self, corpus: Corpus) -> list[list[int]]:
+        """None, unless the validation data can tell what they cost."""
+        backbone, focus_layer = self.encoder.config, self.design["focus_layer"]
+        can_focus = is_bert_shaped(backbone) and not self.design["recurrent_layer"]
+        if focus_layer and not can_focus:
+            raise InputError("--focus_layer needs a backbone with BERT's layers, and no --recurrent_layer")
+        if focus_layer and focus_layer >= backbone.num_hidden_layers:
+            raise InputError(f"--focus_layer must be below {backbone.num_hidden_layers}, the backbone's last layer")
+        relations = sum(record["label"] != corpus.negative_label for record in corpus.validation)
+        wanted = self.settings.early_exits and can_focus and relations >= FEWEST_RELATIONS
+        return plan_exits(backbone.num_hidden_layers, focus_layer) if wanted else []
 
 
 def untrained(flags: Flags) -> tuple[RelationModel, RelationTokenizer]:

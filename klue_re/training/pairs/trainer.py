@@ -1,5 +1,6 @@
 """The stock `Trainer`, set up for the models that label pairs."""
 
+import logging
 from contextlib import nullcontext
 from typing import Any
 
@@ -11,11 +12,15 @@ from ..batches import StepSampler
 from ..losses import Taught
 from ..trainer import HeadTrainer
 from ..vocabulary import active_vocabulary
+from .shortcuts import describe, measure_shortcuts
+
+logger = logging.getLogger(__name__)
 
 
 class PairTrainer(HeadTrainer):
     model: Any
     train_dataset: Any
+    eval_dataset: Any
 
     def train(self, *args: Any, **kwargs: Any) -> Any:
         used = torch.from_numpy(np.unique(np.concatenate(self.train_dataset.ids))).long()
@@ -25,7 +30,17 @@ class PairTrainer(HeadTrainer):
     def compute_loss(self, model: Any, inputs: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
         if "teacher" in inputs:
             inputs["labels"] = Taught(inputs["labels"], inputs.pop("teacher"))
+        if self.model.training and self.model.config.exits:
+            inputs["output_exits"] = True
         return super().compute_loss(model, inputs, *args, **kwargs)
+
+    def final_metrics(self) -> dict[str, float]:
+        """With the shortcut that `predict` will take."""
+        if not (config := self.model.config).exits:
+            return super().final_metrics()
+        config.shortcuts = measure_shortcuts(self.model, self.processing_class, self.eval_dataset)
+        logger.info(describe(config))
+        return self.evaluate()
 
     def train_sampler(self) -> Sampler[int] | None:
         args = self.args

@@ -1,0 +1,191 @@
+"""Focus and early exits: what a model computes, and how a run chooses among its shortcuts."""
+
+import json
+
+import numpy as np
+import pytest
+import torch
+from test_encoder import IDS, MASK, error
+from tiny import read_jsonl, record, write_jsonl
+from transformers import AutoConfig, AutoModel, pipeline
+
+import klue_re
+from klue_re.training.pairs import shortcuts
+from modeling_klue_re import RBertConfig, RBertModel, encoder_projections
+
+POSITIONS = torch.tensor([[[0, 1, 2], [1, 2, 3]]]).expand(len(IDS), 2, 3)
+
+
+def build(model_type="bert", **design):
+    torch.manual_seed(0)
+    shape = {"hidden_size": 32, "num_hidden_layers": 4, "num_attention_heads": 2, "vocab_size": 50, "pad_token_id": 1}
+    config = AutoConfig.for_model(model_type, intermediate_size=64, **shape)
+    model = RBertModel.from_encoder(RBertConfig(encoder_config=config, **design), AutoModel.from_config(config))
+    with torch.no_grad():
+        for weight in model.parameters():
+            weight.add_(torch.randn_like(weight) / 8)
+    model.precision = "fp32"
+    return model.eval()
+
+
+def route(*thresholds, work=0.5, f1_cost=0.1, int8=False):
+    return {"thresholds": list(thresholds), "int8": int8, "work": work, "f1_cost": f1_cost}
+
+
+def all_logits(model):
+    output = model(IDS, MASK, POSITIONS, output_exits=True)
+    return torch.cat([output.exit_logits, output.logits[None]])
+
+
+@pytest.mark.parametrize("model_type", ["bert", "distilbert"])
+@pytest.mark.parametrize("focus_layer", [None, 2])
+def test_focus_is_the_same_by_the_backbones_own_modules(model_type, focus_layer):
+    model = build(model_type, exits=[[1, 3]], focus_layer=focus_layer)
+
+    def results():
+        logits = all_logits(model)
+        return logits, torch.cat([one.flatten() for one in torch.autograd.grad(logits.sum(), list(model.parameters()))])
+
+    packed = results()
+    with model.encoder.register_forward_pre_hook(lambda *_: None):
+        for found, expected in zip(packed, results(), strict=True):
+            assert error(found, expected) < 1e-4
+    for precision in "bf16", "int8":
+        model.precision = precision
+        with torch.no_grad():
+            assert 0 < error(all_logits(model), packed[0]) < 0.1
+
+
+def test_focus_gives_a_row_the_same_in_any_batch():
+    model = build(focus_layer=1)
+    alone = model(IDS[4:, :9], MASK[4:, :9], POSITIONS[4:]).logits
+    torch.testing.assert_close(model(IDS, MASK, POSITIONS).logits[4:], alone)
+
+
+@torch.no_grad()
+def test_each_row_leaves_by_the_first_exit_that_is_sure():
+    model = build(exits=[[1, 2], [2, 3], [3, 4]])
+    logits = all_logits(model)
+    confidence = logits.softmax(-1).amax(-1)
+    first = confidence[0].sort().values[2:4].mean().item()
+    third = confidence[2, confidence[0] < first].sort().values[1:].mean().item()
+    leaves_by = torch.where(confidence[0] >= first, 0, torch.where(confidence[2] >= third, 2, 3))
+    assert set(leaves_by.tolist()) == {0, 2, 3}
+    model.config.shortcuts = [route(first, None, third)]
+    torch.testing.assert_close(model(IDS, MASK, POSITIONS).logits, logits[leaves_by, range(len(IDS))])
+
+
+@torch.no_grad()
+def test_the_tolerance_chooses_the_fastest_shortcut_that_costs_less(monkeypatch):
+    model = build(exits=[[1, 2], [2, 3]])
+    logits = all_logits(model)
+    model.config.shortcuts = [route(None, 0.0, f1_cost=0.0), route(0.0, None, work=0.2, f1_cost=0.7)]
+    for tolerance, expected in (0, 2), (0.5, 1), (1, 0):
+        model.f1_tolerance = tolerance
+        torch.testing.assert_close(model(IDS, MASK, POSITIONS).logits, logits[expected])
+    used, call = set(), encoder_projections.Products.__call__
+    monkeypatch.setattr(
+        encoder_projections.Products, "__call__", lambda *given, **more: used.update(given[2:]) or call(*given, **more)
+    )
+    model(IDS, MASK, POSITIONS)
+    assert used and used.isdisjoint(model.encoder.encoder.layer[2:].modules())
+
+
+@torch.no_grad()
+def test_only_the_precision_auto_becomes_int8(monkeypatch):
+    monkeypatch.setattr("modeling_klue_re.base_model.gains_by_int8", lambda _: True)
+    model, found = build(exits=[[1, 2]]), {}
+    model.config.shortcuts = [route(None, int8=True)]
+    for model.precision in "fp32", "auto", "int8":
+        found[model.precision] = model(IDS, MASK, POSITIONS).logits
+    assert found["auto"].equal(found["int8"])
+    assert not found["auto"].equal(found["fp32"])
+
+
+def test_training_further_voids_the_shortcuts():
+    model = build(exits=[[1, 2]], shortcuts=[route(0.0)])
+    model.train()(IDS, MASK, POSITIONS)
+    assert model.config.shortcuts == []
+
+
+def choose(*exits, gold):
+    """Each of `exits` is its answers and its confidence. The last is the whole model."""
+    probabilities = np.stack([np.where(np.eye(3)[said], sure, (1 - sure) / 2) for said, sure in exits])
+    config = build(exits=[[1, 2]]).config
+    tried = shortcuts._try_routes(probabilities, gold, 0, shortcuts._Work(config, 0.05))
+    config.shortcuts = shortcuts._frontier(tried)
+    return config.shortcut(0.5)
+
+
+def test_an_exit_takes_the_rows_that_it_gets_right():
+    gold = np.arange(3000) % 3
+    easy = np.arange(3000) < 2000
+    whole = gold, 0.9
+    assert choose((gold, 0.6), whole, gold=gold)["thresholds"][0] < 0.6
+    assert choose(((gold + 1) % 3, 0.99), whole, gold=gold)["thresholds"] == [None]
+    mixed = choose((np.where(easy, gold, 0), np.where(easy, 0.99, 0.55)[:, None]), whole, gold=gold)
+    assert mixed["thresholds"][0] > 0.55
+    assert mixed["f1_cost"] == 0
+    assert 0.5 < mixed["work"] < 0.7
+
+
+def test_a_tie_that_may_be_chance_is_no_reason_to_leave():
+    gold = np.arange(900) % 3
+    early, whole = (np.where(np.arange(900) // 150 == part, (gold + 1) % 3, gold) for part in (0, 1))
+    assert choose((early, 0.99), (whole, 0.99), gold=gold)["thresholds"] == [None]
+
+
+def test_exits_lie_below_the_focus():
+    assert shortcuts.plan_exits(12, None) == [[2, 6], [4, 8], [6, 10], [8, 12]]
+    assert shortcuts.plan_exits(12, 4) == [[2, 6]]
+    assert shortcuts.plan_exits(2, None) == [[1, 2]]
+
+
+@pytest.fixture(scope="module")
+def rows():
+    verbs = {"works at": "per:employee_of", "founded": "org:founded_by", "saw": "no_relation"}
+    return [
+        record(f"Ann {verb} Acme {number}.", label=label, guid=f"{verb}{number}")
+        for number in range(300)
+        for verb, label in verbs.items()
+    ]
+
+
+def test_a_run_measures_its_shortcuts_and_every_interface_takes_them(run, backbone, rows, tmp_path):
+    data, folder = write_jsonl(tmp_path / "rows.jsonl", rows), tmp_path / "model"
+    flags = {"model_name_or_path": backbone("bert"), "max_steps": 60, "learning_rate": 3e-3, "output_dir": folder}
+    model = klue_re.train(rows[:300], data, **flags)
+    assert model.model.config.shortcut(0.5)["work"] < 0.9
+    assert klue_re.score(rows, model.predict(rows))["micro_f1"] == pytest.approx(model.scores["micro_f1"])
+    assert model.scores["micro_f1"] > 95
+
+    few = write_jsonl(tmp_path / "few.jsonl", rows[:3])
+    scores = {}
+    for tolerance in 0, 0.5:
+        run("predict", folder, few, f"--f1_tolerance={tolerance}", "--output_file", tmp_path / "found.jsonl")
+        scores[tolerance] = [row["score"] for row in read_jsonl(tmp_path / "found.jsonl")]
+        classify = pipeline("text-classification", str(folder), model_kwargs={"f1_tolerance": tolerance})
+        assert [one["score"] for one in classify(rows[:3])] == pytest.approx(scores[tolerance], abs=5e-3)
+    assert scores[0] != scores[0.5]
+
+
+@pytest.mark.parametrize(("count", "flags"), [(600, {}), (900, {"early_exits": False})])
+def test_a_run_keeps_the_whole_model(backbone, rows, tmp_path, count, flags):
+    klue_re.train(
+        rows[:9], rows[:count], model_name_or_path=backbone("bert"), max_steps=1, output_dir=tmp_path, **flags
+    )
+    config = json.loads((tmp_path / "config.json").read_text())
+    assert config["exits"] == config["shortcuts"] == []
+
+
+@pytest.mark.parametrize(
+    ("name", "flags", "message"),
+    [
+        ("bert", {"focus_layer": 2}, "must be below 2"),
+        ("bert", {"focus_layer": 1, "recurrent_layer": "gru"}, "no --recurrent_layer"),
+        ("deberta", {"focus_layer": 1}, "BERT's layers"),
+    ],
+)
+def test_a_focus_that_cannot_be_is_refused(backbone, rows, name, flags, message):
+    with pytest.raises(klue_re.InputError, match=message):
+        klue_re.new_model(rows[:9], model_name_or_path=backbone(name), **flags)
