@@ -18,7 +18,7 @@ from data_scripts.schema import Document, own_columns, without_entities
 from modeling_klue_re import EncoderModel
 from modeling_klue_re.base_model import F1_TOLERANCE
 from modeling_klue_re.batching import WINDOW
-from modeling_klue_re.encoder_packed import is_bert_shaped
+from modeling_klue_re.encoder_packed import can_pack
 from modeling_klue_re.encoder_precision import PRECISIONS
 from modeling_klue_re.extraction import Extraction
 from modeling_klue_re.pair_input import as_record, check_types, parse_pair
@@ -73,9 +73,9 @@ class Model:
         self.model: Any = model.to(device).eval()
         self.model.precision, self.model.f1_tolerance = precision, f1_tolerance
         backbones = [one.encoder.config for one in model.modules() if isinstance(one, EncoderModel)]
-        if precision == "int8" and not all(map(is_bert_shaped, backbones)):
+        if precision == "int8" and not all(map(can_pack, backbones)):
             raise InputError(
-                "--precision int8 needs a backbone with BERT's layers, such as RoBERTa, XLM-R or DistilBERT"
+                "--precision int8 needs a packed backbone, such as BERT, RoBERTa, DistilBERT or ModernBERT"
             )
         self.labels: list[str] = model.config.labels
         self.scores: dict[str, float] = read_summary(Path(name)).get("scores", {})

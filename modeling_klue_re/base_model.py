@@ -121,7 +121,7 @@ class EncoderModel(BaseModel):
         dtype = compute_dtype(self.precision, weight)
         packed, int8 = covers(self.encoder, mask), self.precision == "int8"
         if int8 and not (packed and weight.is_cpu):
-            raise ValueError("int8 needs a CPU, and a backbone with BERT's layers and no hooks or adapters")
+            raise ValueError("int8 needs a CPU, and a backbone that the packed encoder runs, with no hooks or adapters")
         int8 |= bears_int8 and self.precision == "auto" and gains_by_int8(weight)
         with torch.autocast(input_ids.device.type, enabled=False):
             if packed:

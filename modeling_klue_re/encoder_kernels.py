@@ -7,10 +7,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from .encoder_packing import Packing
+from .encoder_packing import Packing, around, chunks
 
 # Far inside the range of fp32 and bf16, so that gradients neither overflow nor vanish.
 _DIVISOR_LIMIT = 2.0**80
+# Plain products hold the scores of all pairs of tokens, which the fused kernel never does.
+_LONGEST_FOR_PRODUCTS = 512
 
 
 def rate_of(module: nn.Dropout | None) -> float:
@@ -26,8 +28,19 @@ def dropout(states: Tensor, probability: float) -> Tensor:
     return states * kept.view(torch.uint8).to(states.dtype) / (1 - probability)
 
 
-def self_attention(qkv: Tensor, packing: Packing, heads: int, probability: float) -> Tensor:
+def rotated(qkv: Tensor, cosines: Tensor, sines: Tensor) -> Tensor:
+    """Rotary positions, for the queries and keys in `[tokens, 3 * hidden]`. The angles are `[1, tokens, head size]`."""
+    turning, values = qkv.split([qkv.shape[1] // 3 * 2, qkv.shape[1] // 3], 1)
+    cosines, sines = (one.view(len(qkv), 1, 2, -1) for one in (cosines, sines))
+    halves = turning.unflatten(1, (-1, *cosines.shape[2:]))
+    halves = torch.addcmul(halves * cosines, halves.flip(2), torch.cat([-sines[:, :, :1], sines[:, :, 1:]], 2))
+    return torch.cat([halves.flatten(1).to(qkv.dtype), values], 1)
+
+
+def self_attention(qkv: Tensor, packing: Packing, heads: int, probability: float, window: int | None = None) -> Tensor:
     """Attention within each sentence, from packed `[tokens, 3 * hidden]` to packed `[tokens, hidden]`."""
+    if window and packing.longest > window + 1:
+        return _attend_nearby(qkv.view(len(qkv), 3, heads, -1), packing.band(window), probability)
     if _has_flash(qkv.device, qkv.dtype, qkv.shape[1] // (3 * heads)):
         return _flash(qkv.view(len(qkv), 3, heads, -1), *packing.bounds, probability).flatten(1)
     slots, masks = packing.blocks
@@ -75,9 +88,17 @@ def _has_flash(device: torch.device, dtype: torch.dtype, head_size: int) -> bool
     return True
 
 
+def _attend_nearby(qkv: Tensor, band: Tensor, probability: float) -> Tensor:
+    """A chunk of tokens attends only to itself and its two neighbours, so time and memory are linear in the length."""
+    query, key, value = chunks(qkv, band.shape[1]).unbind(2)
+    query, key, value = (one.transpose(1, 2) for one in (query, around(key), around(value)))
+    context = functional.scaled_dot_product_attention(query, key, value, band[:, None], probability)
+    return context.transpose(1, 2).flatten(2).flatten(0, 1)[: len(qkv)]
+
+
 def _attend(qkv: Tensor, mask: Tensor, probability: float) -> Tensor:
     mask = mask[:, None, None]
-    if not qkv.is_cpu:
+    if not qkv.is_cpu or mask.shape[-1] > _LONGEST_FOR_PRODUCTS:
         query, key, value = qkv
         return functional.scaled_dot_product_attention(query, key, value, mask, probability)
     # At sentence lengths, plain products beat the CPU's fused kernel, most of all in the backward pass.

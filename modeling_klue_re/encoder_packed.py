@@ -1,4 +1,4 @@
-"""Runs a BERT-shaped backbone's own weights over the real tokens of a batch, and none of its padding."""
+"""Runs a backbone's own weights over the real tokens of a batch, and none of its padding."""
 
 from typing import Any
 
@@ -8,21 +8,26 @@ from torch.nn.modules import module as torch_module
 
 from .encoder_bert import Bert  # noqa: F401  # importing a family registers it, and saves it with each model
 from .encoder_distilbert import DistilBert  # noqa: F401
-from .encoder_family import FAMILIES, Block
-from .encoder_kernels import absorbed_attention, rate_of, self_attention
+from .encoder_family import FAMILIES, Block, Rotation
+from .encoder_kernels import absorbed_attention, rate_of, rotated, self_attention
+from .encoder_modernbert import ModernBert  # noqa: F401
 from .encoder_packing import Packing, Selection
 from .encoder_pass import Pass
 from .encoder_projections import Products
 
 
-def is_bert_shaped(config: Any) -> bool:
+def can_pack(config: Any) -> bool:
     return config.model_type in FAMILIES and FAMILIES[config.model_type].fits(config)
+
+
+def is_bert_shaped(config: Any) -> bool:
+    return can_pack(config) and FAMILIES[config.model_type].can_focus
 
 
 def covers(encoder: Any, mask: Tensor) -> bool:
     """Whether the packed path does just what the backbone would."""
     return (
-        is_bert_shaped(encoder.config)
+        can_pack(encoder.config)
         and not (torch.compiler.is_compiling() or torch.jit.is_tracing())
         and not (torch_module._global_forward_hooks or torch_module._global_forward_pre_hooks)
         and not any(map(_must_be_called, encoder.modules()))
@@ -56,9 +61,9 @@ class PackedPass(Pass):
     def __init__(self, encoder: Any, input_ids: Tensor, mask: Tensor, products: Products) -> None:
         super().__init__(encoder, mask, products.dtype)
         self.products, self.packing, self.depth = products, Packing(mask), 0
-        positions = torch.arange(mask.shape[1], device=mask.device).repeat(len(mask))
-        inputs = (self.packing.tokens.gather(one)[None] for one in (input_ids.flatten(), positions))
-        self.states = FAMILIES[encoder.config.model_type].embed(encoder, *inputs)[0]
+        self.family, ids = FAMILIES[encoder.config.model_type], self.packing.tokens.gather(input_ids.flatten())
+        self.states = self.family.embed(encoder, ids[None], self.packing.positions[None])[0]
+        self._angles: dict[tuple[Rotation, Packing], tuple[Tensor, Tensor]] = {}
 
     def last_states(self, wanted: Tensor, layers: int = 1) -> Tensor:
         wanted = self.packing.tokens.gather(wanted.flatten())
@@ -67,6 +72,7 @@ class PackedPass(Pass):
         # Nothing attends to the last layer's output, so only what the head reads goes on.
         states, block = self._climb(top - 1), self.blocks[-1]
         states = self.finish(block, read.gather(states), read.gather(self._context(block)))
+        states = self.family.output(self.encoder, states)
         return self._padded(read.scatter(torch.cat([*earlier, states], -1) if earlier else states))
 
     def states_after(self, depth: int) -> Tensor:
@@ -83,7 +89,8 @@ class PackedPass(Pass):
         return self.products(states, linear, gelu=gelu)
 
     def attend(self, block: Block, queries: Tensor, memory: Tensor, mask: Tensor) -> Tensor:
-        return absorbed_attention(queries, block.key, block.value, memory, mask, rate_of(block.attention_dropout))
+        _, key, value = block.qkv
+        return absorbed_attention(queries, key, value, memory, mask, rate_of(block.attention_dropout))
 
     def _climb(self, depth: int) -> Tensor:
         for block in self.blocks[self.depth : depth]:
@@ -92,9 +99,13 @@ class PackedPass(Pass):
         return self.states
 
     def _context(self, block: Block) -> Tensor:
-        qkv = self.products(self.states, block.query, block.key, block.value)
+        qkv = self.products(block.mix_norm(self.states) if block.norm_first else self.states, *block.qkv)
+        if block.rotation:
+            if (key := (block.rotation, self.packing)) not in self._angles:
+                self._angles[key] = block.rotation(self.states, self.packing.positions[None])
+            qkv = rotated(qkv, *self._angles[key])
         heads = self.encoder.config.num_attention_heads
-        return self_attention(qkv, self.packing, heads, rate_of(block.attention_dropout))
+        return self_attention(qkv, self.packing, heads, rate_of(block.attention_dropout), block.window)
 
     def _padded(self, states: Tensor) -> Tensor:
         return self.packing.tokens.scatter(states).unflatten(0, self.mask.shape)

@@ -57,6 +57,17 @@ class Selection:
         return _Move.apply(rows, self._scatter, self._gather)
 
 
+def chunks(rows: Tensor, size: int) -> Tensor:
+    """`[rows, ...]` as `[chunks, size, ...]`, filled up with zeros."""
+    return torch.cat([rows, rows.new_zeros(-len(rows) % size, *rows.shape[1:])]).unflatten(0, (-1, size))
+
+
+def around(chunked: Tensor) -> Tensor:
+    """Each chunk between its two neighbours."""
+    edge = torch.zeros_like(chunked[:1])
+    return torch.cat([torch.cat([edge, chunked[:-1]]), chunked, torch.cat([chunked[1:], edge])], 1)
+
+
 class Packing:
     """The real tokens of a right-padded batch.
 
@@ -67,6 +78,23 @@ class Packing:
     def __init__(self, mask: Tensor) -> None:
         self._mask, self._lengths = mask, mask.sum(1).tolist()
         self.tokens = Selection(mask.flatten().nonzero()[:, 0], mask.numel())
+        self.longest = max(self._lengths)
+        self._bands: dict[int, Tensor] = {}
+
+    @cached_property
+    def positions(self) -> Tensor:
+        """Each token's place in its row."""
+        return self.tokens.gather(torch.arange(self._mask.shape[1], device=self._mask.device).repeat(len(self._mask)))
+
+    def band(self, window: int) -> Tensor:
+        """For `chunks` of the tokens: which of those `around` a token's chunk are in its row and in its `window`."""
+        if window not in self._bands:
+            rows = torch.arange(1, len(self._mask) + 1, device=self._mask.device)  # the filler is row 0
+            rows = chunks(self.tokens.gather(rows.repeat_interleave(self._mask.shape[1])), window)
+            places = torch.arange(-window, 2 * window, device=rows.device)
+            is_near = (places[window:-window, None] - places).abs() <= window
+            self._bands[window] = is_near & (rows[:, :, None] == around(rows)[:, None])
+        return self._bands[window]
 
     @cached_property
     def bounds(self) -> tuple[Tensor, int]:

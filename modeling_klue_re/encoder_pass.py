@@ -53,9 +53,19 @@ class Pass(ABC):
 
     def finish(self, block: Block, states: Tensor, context: Tensor) -> Tensor:
         """All of a layer that follows its attention, for `[tokens, hidden]`."""
-        states = block.mix_norm(states + dropout(self.project(context, block.mix), rate_of(block.mix_dropout)))
-        update = self.project(self.project(states, block.expand, gelu=True), block.contract)
-        return block.contract_norm(states + dropout(update, rate_of(block.contract_dropout)))
+        states = states + dropout(self.project(context, block.mix), rate_of(block.mix_dropout))
+        if block.norm_first:
+            return states + self._feed_forward(block, block.contract_norm(states))
+        states = block.mix_norm(states)
+        return block.contract_norm(states + self._feed_forward(block, states))
+
+    def _feed_forward(self, block: Block, states: Tensor) -> Tensor:
+        wide = self.project(states, block.expand, gelu=not block.gated)
+        if block.gated:
+            wide, gates = wide.chunk(2, -1)
+            wide = functional.gelu(wide) * gates
+        update = self.project(dropout(wide, rate_of(block.expand_dropout)), block.contract)
+        return dropout(update, rate_of(block.contract_dropout))
 
 
 class StockPass(Pass):
@@ -79,6 +89,6 @@ class StockPass(Pass):
 
     def attend(self, block: Block, queries: Tensor, memory: Tensor, mask: Tensor) -> Tensor:
         by_head = *memory.shape[:2], *queries.shape[2:]
-        key, value = (linear(memory).view(by_head).transpose(1, 2) for linear in (block.key, block.value))
+        key, value = (linear(memory).view(by_head).transpose(1, 2) for linear in block.qkv[1:])
         query, rate = queries.transpose(1, 2), rate_of(block.attention_dropout)
         return functional.scaled_dot_product_attention(query, key, value, mask[:, None, None], rate).transpose(1, 2)

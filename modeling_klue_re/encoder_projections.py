@@ -66,7 +66,7 @@ def _copy(builder: Builder, linears: Sequence[nn.Linear], dtype: torch.dtype, ge
 
 def _fingerprint(linears: Sequence[nn.Linear]) -> Tensor:
     """Each layer's answer to a random input. Version counters would miss edits through `.data` or NumPy."""
-    return torch.cat([one.bias.addmv(one.weight, _probe(one.in_features).to(one.weight)) for one in linears])
+    return torch.cat([_bias(one).addmv(one.weight, _probe(one.in_features).to(one.weight)) for one in linears])
 
 
 @cache
@@ -76,8 +76,12 @@ def _probe(size: int) -> Tensor:
 
 def _build(builder: Builder, linears: Sequence[nn.Linear], dtype: torch.dtype, gelu: bool) -> Projection:
     if len(linears) == 1:
-        return builder(linears[0].weight, linears[0].bias, dtype, gelu)
-    return builder(torch.cat([one.weight for one in linears]), torch.cat([one.bias for one in linears]), dtype, gelu)
+        return builder(linears[0].weight, _bias(linears[0]), dtype, gelu)
+    return builder(torch.cat([one.weight for one in linears]), torch.cat([*map(_bias, linears)]), dtype, gelu)
+
+
+def _bias(linear: nn.Linear) -> Tensor:
+    return linear.weight.new_zeros(linear.out_features) if linear.bias is None else linear.bias
 
 
 def _plain(weight: Tensor, bias: Tensor, dtype: torch.dtype, gelu: bool) -> Projection:

@@ -27,6 +27,7 @@ IDS = torch.randint(3, 50, MASK.shape, generator=torch.Generator().manual_seed(0
 def build(model_type="bert", precision="fp32", **settings):
     torch.manual_seed(0)
     shape = {"hidden_size": 32, "num_hidden_layers": 3, "num_attention_heads": 2, "vocab_size": 50, "pad_token_id": 1}
+    settings = ({"local_attention": 16} if model_type == "modernbert" else {}) | settings
     config = AutoConfig.for_model(model_type, intermediate_size=64, **shape, **settings)
     model = RBertModel.from_encoder(RBertConfig(encoder_config=config), AutoModel.from_config(config))
     with torch.no_grad():
