@@ -24,6 +24,8 @@ _INPUTS = ["input_ids", "attention_mask"]
 
 def marked_text(record: Any) -> str:
     style, text = STYLES[MARKER_STYLE], record["sentence"]
+    if not record["subject_entity"]["type"]:
+        style = style.untyped or style
     entities = (record["subject_entity"], style.subject), (record["object_entity"], style.object)
     for entity, marker in sorted(entities, key=lambda pair: -pair[0]["start_idx"]):
         opening = marker.opening.format(type=style.type_words.get(entity["type"] or "", entity["type"]))
@@ -59,7 +61,9 @@ def openvino(job: Job) -> Runtime:
 
 
 def onnx_runtime(job: Job, name: str) -> Runtime:
-    session = import_onnx_runtime().InferenceSession(job.folder / name, providers=["CPUExecutionProvider"])
+    options = (runtime := import_onnx_runtime()).SessionOptions()
+    options.intra_op_num_threads = torch.get_num_threads()  # by itself it counts cores that the process may not use
+    session = runtime.InferenceSession(job.folder / name, options, providers=["CPUExecutionProvider"])
     return lambda ids, mask: session.run(None, dict(zip(_INPUTS, (ids, mask), strict=True)))[0]
 
 

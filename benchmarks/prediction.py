@@ -2,7 +2,9 @@
 
 from collections.abc import Callable
 from functools import cache, partial
+from pathlib import Path
 from time import time
+from typing import Any
 from unittest.mock import patch
 
 import torch
@@ -14,7 +16,7 @@ from modeling_klue_re.batching import pad, token_batches
 
 from . import peers
 from .job import Job
-from .race import DTYPE, ON_GPU, Lap, race, timed
+from .race import ON_GPU, Lap, race, timed
 
 _BATCH_TOKENS = (8192, 32768) * 2 if ON_GPU else (256, 512, 1024, 2048)
 _WARM_UP_ROWS = 8
@@ -27,10 +29,10 @@ def predict_file(job: Job, model: object, name: str, *flags: str) -> None:
         main(["predict", str(model), str(job.folder / name), f"--output_file={job.folder / 'found.jsonl'}", *flags])
 
 
-def ours(job: Job, *flags: str) -> Lap:
+def ours(job: Job, model: Path, *flags: str) -> Lap:
     """Runs as many laps as a peer, all with the command's own batch size."""
-    predict_file(job, job.untrained_model(), "warm_up.jsonl", *flags)
-    return _best_lap(job, lambda _: predict_file(job, job.untrained_model(), "input.jsonl", *flags))
+    predict_file(job, model, "warm_up.jsonl", *flags)
+    return _best_lap(job, lambda _: predict_file(job, model, "input.jsonl", *flags))
 
 
 def peer(job: Job, load: Callable[[Job], peers.Runtime]) -> Lap:
@@ -56,22 +58,30 @@ def _best_lap(job: Job, predict: Callable[[int], None]) -> Lap:
     return Lap(job.rows, ready, ready + min(lap.end - lap.start for lap in laps))
 
 
-def run(job: Job) -> None:
+def write_input(job: Job) -> None:
     records = job.records()
     job.write("input.jsonl", records[: job.rows])
     job.write("warm_up.jsonl", records[-_WARM_UP_ROWS:])
-    job.untrained_model()
-    contenders = {"klue-re": partial(ours, job), "stock model": partial(peer, job, peers.stock)}
+
+
+def rivals(job: Job) -> dict[str, Callable[[], Lap]]:
+    """The stock classifier, in each runtime."""
+    runtimes: dict[str, Any] = {"stock model": peers.stock}
     if ON_GPU:
-        contenders["stock, compiled"] = partial(peer, job, partial(peers.stock, torch_compile=True))
+        runtimes["stock, compiled"] = partial(peers.stock, torch_compile=True)
     else:
         peers.convert(job)
-        contenders |= {
-            "OpenVINO": partial(peer, job, peers.openvino),
-            "ONNX Runtime fp32": partial(peer, job, partial(peers.onnx_runtime, name="fp32.onnx")),
-            "ONNX Runtime int8": partial(peer, job, partial(peers.onnx_runtime, name="int8.onnx")),
-            "klue-re int8": partial(ours, job, "--precision=int8"),
+        runtimes["OpenVINO"] = peers.openvino
+        runtimes |= {
+            f"ONNX Runtime {kind}": partial(peers.onnx_runtime, name=f"{kind}.onnx") for kind in ("fp32", "int8")
         }
-        other = "fp32" if torch.bfloat16 == DTYPE else "bf16"  # the one that the default passes over
-        contenders[f"klue-re {other}"] = partial(ours, job, f"--precision={other}")
+    return {name: partial(peer, job, load) for name, load in runtimes.items()}
+
+
+def run(job: Job) -> None:
+    write_input(job)
+    whole = partial(ours, job, job.untrained_model())
+    contenders = {"klue-re": whole, **rivals(job)}
+    if not ON_GPU:
+        contenders["klue-re int8"] = partial(whole, "--precision=int8")
     race(job, contenders)

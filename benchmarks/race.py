@@ -59,8 +59,8 @@ def measure(contender: Callable[[], Lap]) -> Result:
         return process.submit(_measure, contender, time()).result()
 
 
-def race(job: Job, contenders: Mapping[str, Callable[[], Lap]], unit: str = "Rows/s") -> None:
-    """Ratios are those of the first contender to each."""
+def race(job: Job, contenders: Mapping[str, Callable[[], Lap]], unit: str = "Rows/s") -> dict[str, float]:
+    """Prints and returns the rates. Ratios are those of the first contender to each."""
     names = [name for name in contenders if not job.only or any(text in name for text in job.only)]
     results: dict[str, list[Result]] = {name: [] for name in names}
     for name in names * job.rounds:
@@ -74,6 +74,7 @@ def race(job: Job, contenders: Mapping[str, Callable[[], Lap]], unit: str = "Row
             for name, (rate, start_up, peak_gb) in best.items()
         ),
     )
+    return {name: result.rate for name, result in best.items()}
 
 
 def print_table(header: list[str], rows: Iterable[list[str]]) -> None:

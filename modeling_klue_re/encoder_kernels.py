@@ -43,6 +43,8 @@ def self_attention(qkv: Tensor, packing: Packing, heads: int, probability: float
         return _attend_nearby(qkv.view(len(qkv), 3, heads, -1), packing.band(window), probability)
     if _has_flash(qkv.device, qkv.dtype, qkv.shape[1] // (3 * heads)):
         return _flash(qkv.view(len(qkv), 3, heads, -1), *packing.bounds, probability).flatten(1)
+    if qkv.is_cpu and qkv.dtype == torch.float32 and not probability:
+        return _attend_by_row(qkv, packing.runs, heads)
     slots, masks = packing.blocks
     contexts = []
     for block, mask in zip(slots.scatter(qkv).split([mask.numel() for mask in masks]), masks, strict=True):
@@ -68,6 +70,15 @@ def absorbed_attention(
     weights = dropout(torch.baddbmm(offsets, probes, memory.mT, alpha=size**-0.5).softmax(-1), probability)
     found = torch.einsum("bshd,hed->bshe", (weights @ memory).view(batch, spans, heads, -1), values)
     return found + value_bias * weights.sum(-1).view(batch, spans, heads, 1)
+
+
+def _attend_by_row(qkv: Tensor, runs: list[tuple[int, int]], heads: int) -> Tensor:
+    """In fp32 the CPU's fused kernel is fast, and it reads the packed tokens where they lie."""
+    contexts = []
+    for part, run in zip(qkv.split([rows * length for rows, length in runs]), runs, strict=True):
+        query, key, value = part.view(*run, 3, heads, -1).permute(2, 0, 3, 1, 4)
+        contexts.append(functional.scaled_dot_product_attention(query, key, value).transpose(1, 2).reshape(len(part), -1))
+    return torch.cat(contexts)
 
 
 def _flash(qkv: Tensor, bounds: Tensor, longest: int, probability: float) -> Tensor:
@@ -101,7 +112,7 @@ def _attend(qkv: Tensor, mask: Tensor, probability: float) -> Tensor:
     if not qkv.is_cpu or mask.shape[-1] > _LONGEST_FOR_PRODUCTS:
         query, key, value = qkv
         return functional.scaled_dot_product_attention(query, key, value, mask, probability)
-    # At sentence lengths, plain products beat the CPU's fused kernel, most of all in the backward pass.
+    # In 16 bits and at sentence lengths, plain products beat the CPU's fused kernel, most of all in the backward pass.
     query, key, value = qkv.contiguous()
     scale = query.shape[-1] ** -0.5
     wide_range = qkv.dtype != torch.float16

@@ -1,7 +1,7 @@
 """The index work that takes a batch's real tokens out of their padding."""
 
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, groupby
 from typing import Any, NamedTuple
 
 import torch
@@ -101,6 +101,11 @@ class Packing:
         """Where each row starts and the last one ends, and the greatest length. The filler counts as one more row."""
         lengths = [*self._lengths, self.tokens.filler]
         return self._mask.new_tensor([0, *accumulate(lengths)], dtype=torch.int32), max(lengths)
+
+    @cached_property
+    def runs(self) -> list[tuple[int, int]]:
+        """Neighbouring rows of one length: how many, and that length. The filler counts as one more row."""
+        return [(len(list(rows)), length) for length, rows in groupby([*self._lengths, self.tokens.filler]) if length]
 
     @cached_property
     def blocks(self) -> tuple[Selection, list[Tensor]]:
