@@ -1,7 +1,7 @@
 """What every config shares."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, TypedDict
 
 from transformers import AutoConfig, PreTrainedConfig
 
@@ -44,12 +44,29 @@ class BaseConfig(PreTrainedConfig):
         return [label for _, label in sorted((self.id2label or {}).items())]
 
 
+class Shortcut(TypedDict):
+    """A way to predict with less arithmetic.
+
+    Attributes:
+        thresholds: for each of a pair model's exits, the probability from which a row leaves, or None to pass it.
+        int8: whether a CPU may compute in int8.
+        work: the share of the whole model's arithmetic that it took.
+        f1_cost: the points of F1 that it lost, plus one standard error.
+    """
+
+    thresholds: list[float | None]
+    int8: bool
+    work: float
+    f1_cost: float
+
+
 class EncoderConfig(BaseConfig):
     """Adds a backbone.
 
     Args:
         encoder_config: the backbone's config. Its type must be built into `transformers`.
         head_dropout: dropout between the encoder and the classifier.
+        shortcuts: those that training has tried on its validation data.
     """
 
     sub_configs = {"encoder_config": AutoConfig}
@@ -59,13 +76,20 @@ class EncoderConfig(BaseConfig):
         *,
         encoder_config: PreTrainedConfig | dict[str, Any] | None = None,
         head_dropout: float = 0.1,
+        shortcuts: Sequence[Shortcut] = (),
         **kwargs: Any,
     ) -> None:
         if isinstance(encoder_config, PreTrainedConfig):
             encoder_config = encoder_config.to_dict()
         self.encoder_config = AutoConfig.for_model(**inert(encoder_config or {"model_type": "bert"}))
         self.head_dropout = head_dropout
+        self.shortcuts = list(shortcuts)
         super().__init__(**kwargs)
+
+    def shortcut(self, f1_tolerance: float) -> Shortcut | None:
+        """The fastest one that costs less."""
+        allowed = (one for one in self.shortcuts if one["f1_cost"] < f1_tolerance)
+        return min(allowed, key=lambda one: one["work"], default=None)
 
 
 def inert(settings: Mapping[str, Any]) -> dict[str, Any]:

@@ -26,7 +26,7 @@ class BaseModel(PreTrainedModel):
     Attributes:
         precision: `auto` (the fastest format that the hardware has), `fp32`, `bf16`, or `int8` for inference on a
             CPU. `from_pretrained` takes it too. It is not saved.
-        f1_tolerance: the points of F1 that a pair model may give up for speed. At 0 it takes no shortcut.
+        f1_tolerance: the points of F1 that the model may give up for speed. At 0 it takes no shortcut.
             `from_pretrained` takes it too. It is not saved.
     """
 
@@ -108,21 +108,17 @@ class EncoderModel(BaseModel):
             return batch.last_states(wanted, layers)
 
     @contextmanager
-    def encoding(
-        self, input_ids: Tensor, attention_mask: Tensor, *, inner: bool, bears_int8: bool = False
-    ) -> Iterator[Pass]:
-        """A pass, which casts for itself, so autocast is off meanwhile.
-
-        Args:
-            inner: whether the states of inner layers will be read.
-            bears_int8: whether the precision `auto` may be int8.
-        """
+    def encoding(self, input_ids: Tensor, attention_mask: Tensor, *, inner: bool) -> Iterator[Pass]:
+        """A pass, which casts for itself, so autocast is off meanwhile. With `inner`, all layers may be read."""
+        if self.training and torch.is_grad_enabled():
+            self.config.shortcuts = []  # what was measured holds for the weights as they were
         mask, weight = attention_mask.bool(), self.encoder.get_input_embeddings().weight
         dtype = compute_dtype(self.precision, weight)
         packed, int8 = covers(self.encoder, mask), self.precision == "int8"
         if int8 and not (packed and weight.is_cpu):
             raise ValueError("int8 needs a CPU, and a backbone that the packed encoder runs, with no hooks or adapters")
-        int8 |= bears_int8 and self.precision == "auto" and gains_by_int8(weight)
+        if self.precision == "auto" and (shortcut := self.config.shortcut(self.f1_tolerance)):
+            int8 = shortcut["int8"] and gains_by_int8(weight)
         with torch.autocast(input_ids.device.type, enabled=False):
             if packed:
                 yield PackedPass(self.encoder, input_ids, mask, Products(dtype, int8))

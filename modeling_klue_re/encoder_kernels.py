@@ -77,7 +77,9 @@ def _attend_by_row(qkv: Tensor, runs: list[tuple[int, int]], heads: int) -> Tens
     contexts = []
     for part, run in zip(qkv.split([rows * length for rows, length in runs]), runs, strict=True):
         query, key, value = part.view(*run, 3, heads, -1).permute(2, 0, 3, 1, 4)
-        contexts.append(functional.scaled_dot_product_attention(query, key, value).transpose(1, 2).reshape(len(part), -1))
+        contexts.append(
+            functional.scaled_dot_product_attention(query, key, value).transpose(1, 2).reshape(len(part), -1)
+        )
     return torch.cat(contexts)
 
 

@@ -1,26 +1,10 @@
 """Configs of the models that label one entity pair."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, TypedDict
+from typing import Any
 
 from .base_config import IS_INSTALLED, BaseConfig, EncoderConfig, inert
 from .extraction_pipeline import register_extraction
-
-
-class Shortcut(TypedDict):
-    """A way to predict with less arithmetic.
-
-    Attributes:
-        thresholds: for each exit, the probability from which a row leaves by it, or None to pass it by.
-        int8: whether a CPU may compute in int8.
-        work: the share of the whole model's arithmetic that it took.
-        f1_cost: the points of F1 that it lost, plus one standard error.
-    """
-
-    thresholds: list[float | None]
-    int8: bool
-    work: float
-    f1_cost: float
 
 
 class ClassifierConfig(BaseConfig):
@@ -52,7 +36,6 @@ class RelationConfig(EncoderConfig, ClassifierConfig):
         recurrent_layer: `gru` or `lstm`, for a bidirectional one between the encoder and the head.
         focus_layer: the last layer that updates all tokens. Above it, only the spans that the head reads go on.
         exits: for each early exit, the last layer that updates all tokens, and the one after which its head reads.
-        shortcuts: the ways through the exits that training has tried on its validation data, as `Shortcut`s.
     """
 
     def __init__(
@@ -61,19 +44,12 @@ class RelationConfig(EncoderConfig, ClassifierConfig):
         recurrent_layer: str | None = None,
         focus_layer: int | None = None,
         exits: Sequence[Sequence[int]] = (),
-        shortcuts: Sequence[Shortcut] = (),
         **kwargs: Any,
     ) -> None:
         self.recurrent_layer = recurrent_layer
         self.focus_layer = focus_layer
         self.exits = list(map(list, exits))
-        self.shortcuts = list(shortcuts)
         super().__init__(**kwargs)
-
-    def shortcut(self, f1_tolerance: float) -> Shortcut | None:
-        """The fastest one that costs less."""
-        allowed = (one for one in self.shortcuts if one["f1_cost"] < f1_tolerance)
-        return min(allowed, key=lambda one: one["work"], default=None)
 
 
 class RBertConfig(RelationConfig):

@@ -79,13 +79,9 @@ class RelationModel(EncoderModel, PairClassifier):
     ) -> Output:
         """With `output_exits`, every row runs through the whole model, and each exit's logits are returned too."""
         config = self.config
-        if self.training and torch.is_grad_enabled():
-            config.shortcuts = []  # what was measured holds for the weights as they were
-        shortcut = None if output_exits else config.shortcut(self.f1_tolerance)
         inside = within(*self.spans(*entity_positions.unbind(-1)), input_ids.shape[1])
-        inner, bears_int8 = output_exits or bool(config.focus_layer), bool(shortcut and shortcut["int8"])
-        with self.encoding(input_ids, attention_mask, inner=inner, bears_int8=bears_int8) as batch:
-            if shortcut and isinstance(batch, PackedPass):
+        with self.encoding(input_ids, attention_mask, inner=output_exits or bool(config.focus_layer)) as batch:
+            if not output_exits and isinstance(batch, PackedPass) and (shortcut := config.shortcut(self.f1_tolerance)):
                 logits = self._leave_early(batch, inside, entity_type_ids, shortcut["thresholds"])
                 return self.output(logits, labels, return_dict)
             exits = range(len(config.exits) if output_exits else 0)

@@ -10,7 +10,7 @@ from tiny import read_jsonl, record, write_jsonl
 from transformers import AutoConfig, AutoModel, pipeline
 
 import klue_re
-from klue_re.training.pairs import shortcuts
+from klue_re.training.pairs import shortcuts, trainer
 from modeling_klue_re import RBertConfig, RBertModel, encoder_projections
 
 POSITIONS = torch.tensor([[[0, 1, 2], [1, 2, 3]]]).expand(len(IDS), 2, 3)
@@ -189,3 +189,15 @@ def test_a_run_keeps_the_whole_model(backbone, rows, tmp_path, count, flags):
 def test_a_focus_that_cannot_be_is_refused(backbone, rows, name, flags, message):
     with pytest.raises(klue_re.InputError, match=message):
         klue_re.new_model(rows[:9], model_name_or_path=backbone(name), **flags)
+
+
+def test_a_batch_in_pieces_trains_the_same_weights(backbone, rows, tmp_path, monkeypatch):
+    flags = {"model_name_or_path": backbone("bert"), "hidden_dropout": 0, "head_dropout": 0, "bf16": False}
+    flags |= {"max_steps": 3, "optim": "sgd", "learning_rate": 0.05, "max_grad_norm": 0}
+    weights = []
+    for tokens in 10_000, 200:
+        monkeypatch.setattr(trainer, "_TOKENS_AT_ONCE", tokens)
+        weights.append(
+            klue_re.train(rows[:96], rows[-3:], output_dir=tmp_path / str(tokens), **flags).model.state_dict()
+        )
+    torch.testing.assert_close(*weights)

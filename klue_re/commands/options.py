@@ -104,7 +104,7 @@ def add_run_options(parser: ArgumentParser) -> None:
         type=float,
         default=0.5,
         metavar="POINTS",
-        help="the F1 that a pair model may give up for speed; 0 runs all of it (default: %(default)s)",
+        help="the F1 that the model may give up for speed; 0 runs all of it (default: %(default)s)",
     )
     parser.add_argument("--use_cpu", action="store_true", help="even if there is a GPU")
 

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..process import is_first_process, launched_processes
+from ..process import collector_paused, is_first_process, launched_processes
 from .options import (
     INPUT_HELP,
     add_negative_label,
@@ -23,9 +23,10 @@ def main(argv: Sequence[str], prog: str) -> None:
     if args.output_file:
         output_of(args, "documents")  # a wrong name is refused before the model loads
 
-    from ..model_folder import is_exported, model_identity
-    from ..prediction import Model
-    from ..sharding import failing_together, gather
+    with collector_paused():  # these imports make a million objects
+        from ..model_folder import is_exported, model_identity
+        from ..prediction import Model
+        from ..sharding import failing_together, gather
 
     options = {name: getattr(args, name) for name in ("precision", "f1_tolerance", "use_cpu", "ner_model", "language")}
     processes = launched_processes(use_cpu=args.use_cpu or args.precision == "int8" or is_exported(args.model))

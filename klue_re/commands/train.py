@@ -4,7 +4,7 @@ import re
 from argparse import ArgumentParser
 from collections.abc import Sequence
 
-from ..process import print_result
+from ..process import collector_paused, print_result
 from ..training.flags import read_command_line
 from ..training.settings import Settings
 
@@ -16,7 +16,8 @@ def main(argv: Sequence[str], prog: str) -> None:
         _help(prog).parse_args(["--help"])
     flags = read_command_line(argv or ["quickstart"])
 
-    from ..training.launch import launch
+    with collector_paused():  # these imports make a million objects
+        from ..training.launch import launch
 
     print_result(launch(flags).scores)
 

@@ -1,8 +1,6 @@
 """Gives a model early exits, and measures on validation data what each way through them saves and costs."""
 
-import logging
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
 from itertools import combinations_with_replacement
 from typing import Any
 
@@ -11,19 +9,14 @@ import torch
 
 from data_scripts.metrics.records import Scorer
 from modeling_klue_re import RelationModel
+from modeling_klue_re.base_config import Shortcut
 from modeling_klue_re.base_model import F1_TOLERANCE
 from modeling_klue_re.batching import token_batches, token_budget
-from modeling_klue_re.encoder_onednn import quantized, works
 from modeling_klue_re.encoder_projections import unchanging_weights
-from modeling_klue_re.pair_config import Shortcut
 
 from ...progress import progress
 from ..batches import Examples
-
-logger = logging.getLogger(__name__)
-
-# With fewer relations in the validation data, three or four rows would decide.
-FEWEST_RELATIONS = 500
+from ..int8 import can_try_int8, in_int8
 
 _THRESHOLDS = (0.4, 0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95, 0.98)
 _RESAMPLES = 200
@@ -70,8 +63,8 @@ class _Work:
 
     def __init__(self, config: Any, span_share: float) -> None:
         self.exits, layers = config.exits, config.encoder_config.num_hidden_layers
-        self.focused = 2 * span_share  # a span attends at more expense than a token, and in smaller products
-        self.last = [config.focus_layer, layers] if config.focus_layer else [layers - 1, layers + 2]
+        self.focused = 3 * span_share  # a span attends at more expense than a token, and in smaller products
+        self.last = [config.focus_layer, layers] if config.focus_layer else [layers - 1, layers + 1]
 
     def __call__(self, thresholds: Thresholds, leaves_by: np.ndarray) -> float:
         """As a share of the whole model's."""
@@ -119,13 +112,10 @@ def _int8_cost(model: RelationModel, tokenizer: Any, rows: Examples, exact: np.n
 
     Those rows are near ties, so their labels would tell little but chance.
     """
-    if model.dtype != torch.float32 or not works(quantized, torch.float32):
+    if not can_try_int8(model):
         return np.inf
     sample = np.random.default_rng(0).permutation(len(rows))[:_INT8_ROWS]
-    with ExitStack() as restore:
-        restore.callback(model.to, model.device)
-        restore.callback(setattr, model, "precision", model.precision)
-        model.cpu().precision = "int8"
+    with in_int8(model):
         answers = _probabilities(model, tokenizer, rows, sample.tolist(), "trying int8")[-1].argmax(-1)
     regret = exact[sample].max(-1) - exact[sample, answers]
     return float(100 * regret.mean() / np.mean(rows.labels != model.config.negative_id))

@@ -22,6 +22,7 @@ from ...prediction import Model
 from ..batches import Examples
 from ..corpus import Corpus
 from ..flags import Flags
+from ..int8 import FEWEST_RELATIONS
 from ..isolation import isolated
 from ..losses import FocalLoss, balanced_weights
 from ..plan import make_plan
@@ -29,7 +30,7 @@ from ..task import Task
 from .data import read_corpus, types_of, within_reach
 from .distillation import teach
 from .metric import SCORES, RelationMetric
-from .shortcuts import FEWEST_RELATIONS, plan_exits
+from .shortcuts import plan_exits
 from .trainer import PairTrainer
 
 logger = logging.getLogger(__name__)

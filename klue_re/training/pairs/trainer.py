@@ -2,6 +2,7 @@
 
 import logging
 from contextlib import nullcontext
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,8 @@ from .shortcuts import describe, measure_shortcuts
 
 logger = logging.getLogger(__name__)
 
+_TOKENS_AT_ONCE = 1536
+
 
 class PairTrainer(HeadTrainer):
     model: Any
@@ -26,6 +29,15 @@ class PairTrainer(HeadTrainer):
         used = torch.from_numpy(np.unique(np.concatenate(self.train_dataset.ids))).long()
         with nullcontext() if self.is_deepspeed_enabled else active_vocabulary(self.model.encoder, used):
             return super().train(*args, **kwargs)
+
+    def training_step(self, model: Any, inputs: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
+        """A CPU gains nothing from a large batch, so it takes one in pieces, which bounds its memory."""
+        step = super().training_step
+        if not self.args.use_cpu or self.args.world_size > 1:
+            return step(model, inputs, *args, **kwargs)
+        count = ceil(int(inputs["attention_mask"].sum()) / _TOKENS_AT_ONCE)
+        pieces = zip(*(column.chunk(count) for column in inputs.values()), strict=True)
+        return sum(step(model, dict(zip(inputs, piece, strict=True)), *args, **kwargs) for piece in pieces)
 
     def compute_loss(self, model: Any, inputs: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
         if "teacher" in inputs:
