@@ -20,7 +20,7 @@ from klue_re.model_folder import read_json, read_summary
 from klue_re.training.pairs.metric import RelationMetric
 
 from . import prediction
-from .job import LENGTHS, MARKER_STYLE, SMALL_BACKBONE, Job, command
+from .job import LENGTHS, SMALL_BACKBONE, Job, command
 from .race import ON_GPU, Lap, print_table, race
 from .training import SameBatches, stock_arguments, stock_rows
 
@@ -45,7 +45,7 @@ def _ours(args: Namespace, job: Job, flags: str) -> tuple[Path, list[Point]]:
     files = {"train_file": args.train, "validation_file": args.validation, "model_name_or_path": args.model}
     schedule = {"learning_rate": args.learning_rate, "num_train_epochs": args.epochs, "eval_strategy": "no"}
     negative = f"--negative_label={args.negative_label}"
-    command("train", negative, *flags.split(), **files, **schedule, marker_style=MARKER_STYLE, output_dir=folder)
+    command("train", negative, *args.flags.split(), *flags.split(), **files, **schedule, output_dir=folder)
     seconds = next(entry["train_runtime"] for entry in read_summary(folder)["history"] if "train_runtime" in entry)
     points = []
     for tolerance in _TOLERANCES:
@@ -110,6 +110,7 @@ def main() -> None:
     parser.add_argument("--learning_rate", type=float, default=1.5e-4)
     parser.add_argument("--epochs", type=float, default=1)
     parser.add_argument("--negative_label", default="no_relation")
+    parser.add_argument("--flags", default="", help="for every klue-re model, such as its markers")
     parser.add_argument("--also", action="append", default=[], metavar="FLAGS", help="train another klue-re model so")
     parser.add_argument("--layers", type=int, nargs="*", default=[12, 6, 4], help="of the stock models")
     parser.add_argument("--rows", type=int, default=640, help="test rows to time; with 0, it only trains and scores")
