@@ -12,7 +12,6 @@ from data_scripts import InputError, ReadOptions, Record, read_records, stream
 from data_scripts.errors import as_input_error
 from data_scripts.named_datasets import SAMPLE
 from modeling_klue_re import JointModel, PairClassifier, PairTokenizer
-from modeling_klue_re.batching import pad
 from modeling_klue_re.extraction import Extraction
 from modeling_klue_re.pair_input import check_types
 from modeling_klue_re.schema import Sentence
@@ -96,8 +95,7 @@ def _sentences(extraction: Extraction, rows: Any, options: dict[str, Any]) -> li
 def _spans_and_pairs(models: Sequence[JointModel], examples: Sequence[Example]) -> Iterator[Tensor]:
     """Each model's probabilities, with that of no label first. All relate the entities that the first one finds."""
     first, states = models[0], [model.word_states(examples) for model in models]
-    sharing, mask = pad([example.pieces[:, 2] for example in examples], first.device)
-    logits = torch.stack([model.spans(words, sharing, mask)[0] for model, words in zip(models, states, strict=True)])
+    logits = torch.stack([model.score_spans(examples, words)[0] for model, words in zip(models, states, strict=True)])
     yield functional.pad(logits[..., :-1], (1, 0)).softmax(-1)
     entities = [own[:_ENTITIES_RELATED] for own in first.find_entities(examples, states[0])]
     if first.pairs and (real := first.pair_mask(entities)).any():

@@ -54,7 +54,7 @@ def export(
             if isinstance(model, PairClassifier):
                 graph: _Graph = _Classifier(model, tokenizer(inputs[:2], padding=True, return_tensors="pt"))
             else:
-                graph = _Encoder(model, model.prepare(inputs[:1], tokenizer)[0].ids)
+                graph = _Encoder(model, model.prepare(inputs[:1], tokenizer)[0].ids[: tokenizer.model_max_length])
                 heads = {key: value for key, value in model.state_dict().items() if not key.startswith("encoder.")}
                 save_file(heads, stage / HEADS_FILE)
             _write_graph(graph, stage, Path(scratch), int8=int8)

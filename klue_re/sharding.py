@@ -14,7 +14,6 @@ from data_scripts import InputError
 from modeling_klue_re.batching import WINDOW, token_batches, token_budget
 from modeling_klue_re.extraction import Advance, Extraction
 from modeling_klue_re.schema import Sentence
-from modeling_klue_re.text_sentences import join_sentences
 
 _DOCUMENTS_SPLIT_AT_A_TIME = 64
 _CHARACTERS_PER_TOKEN, _BATCHES_PER_LOT = 4, 4
@@ -38,7 +37,7 @@ def extract_together(
     characters = token_budget(extraction.model.device) * _CHARACTERS_PER_TOKEN * _BATCHES_PER_LOT
     done = _in_order(_map(annotate, _lots(chain.from_iterable(ahead), characters), processes), advance)
     for document, sentences in zip(documents, split, strict=True):
-        yield join_sentences(document, islice(done, len(sentences)))
+        yield extraction.join(document, islice(done, len(sentences)))
 
 
 def gather[Value](own: Value, processes: Any) -> list[Value]:
@@ -89,5 +88,5 @@ def _in_order(lots: Iterator[Lot], advance: Advance) -> Iterator[Sentence]:
     for number in count():
         while number not in ready:
             ready |= (lot := next(lots))
-            advance(sum(len(sentence.text) for sentence in lot.values()))
+            advance(sum(sentence.new_characters for sentence in lot.values()))
         yield ready.pop(number)

@@ -9,12 +9,15 @@ from typing import Any
 from .assertion import with_assertions
 from .assertion_language import language_of
 from .batching import WINDOW
+from .extraction_passages import join_passages, split_passages, with_fact_assertions
 from .extraction_tagger import EntityTagger
 from .pair_input import check_type
 from .schema import Relation, Sentence, says_no_relation
 from .text_languages import UNDETERMINED, check_language
 from .text_sentences import join_sentences, pair_record, split_document
-from .text_words import too_long
+from .text_words import count_tokens, too_long
+
+_SENTENCES_IN_A_PASSAGE = 32
 
 type Advance = Callable[[int], object]
 
@@ -31,6 +34,8 @@ class Extraction:
         self.model, self.tokenizer = model.eval(), tokenizer
         self.finds_entities = hasattr(model, "annotate")
         self.tagger = tagger
+        self.reach: int = getattr(model.config, "reach", 0)
+        self.at_a_time = WINDOW // _SENTENCES_IN_A_PASSAGE if self.reach else WINDOW
         self.language = check_language(language) if language else getattr(model.config, "language", "en")
         # A config's English is only the default, so it tells nothing about a text.
         self._declared = self.language if language or self.language != "en" else None
@@ -43,12 +48,13 @@ class Extraction:
         count = 0
         for document in documents:
             waiting.append((document, self.split(document)))
-            if (count := count + max(len(waiting[-1][1]), 1)) >= WINDOW:
+            if (count := count + max(len(waiting[-1][1]), 1)) >= self.at_a_time:
                 yield from self._finish(waiting, advance, threshold)
                 waiting, count = [], 0
         yield from self._finish(waiting, advance, threshold)
 
     def split(self, document: Mapping[str, Any]) -> list[Sentence]:
+        """Its sentences, or its passages for a model that reads across them."""
         if self.finds_entities:
             limit = partial(too_long, self.tokenizer, self.tokenizer.model_max_length)
         elif document.get("entities") is not None:
@@ -61,21 +67,30 @@ class Extraction:
                 "for one marked pair, use the text-classification pipeline"
             )
         # Given relations must not decide which entities share a sentence.
-        sentences = split_document({**document, "relations": []}, limit, self.language)
+        document = {**document, "relations": []}
+        sentences = split_document(document, limit, self.language)
         language = language_of(document["text"], self._declared) or UNDETERMINED
-        return [replace(sentence, language=language) for sentence in sentences]
+        sentences = [replace(sentence, language=language) for sentence in sentences]
+        if self.reach:
+            return [*split_passages(document, sentences, partial(count_tokens, self.tokenizer), self.reach)]
+        return sentences
+
+    def join(self, document: Mapping[str, Any], results: Iterable[Any]) -> dict[str, Any]:
+        """The document with what was found in the parts that `split` gave."""
+        return (join_passages if self.reach else join_sentences)(document, results)
 
     def annotate(
         self, sentences: Iterable[Sentence], advance: Advance = int, threshold: float | None = None
     ) -> Iterator[Sentence]:
         sentences, learned = iter(sentences), getattr(self.model.config, "assertions", None)
         unrelated = set(filter(says_no_relation, self.model.config.labels))  # a model of format 1 or 2 may have one
-        while window := list(islice(sentences, WINDOW)):
+        judge: Any = with_fact_assertions if self.reach else with_assertions
+        while window := list(islice(sentences, self.at_a_time)):
             done = self._annotate_window(window, threshold)
-            advance(sum(len(sentence.text) for sentence in window))
+            advance(sum(sentence.new_characters for sentence in window))
             for sentence in done:
                 triples = [one for one in sentence.relations if one.label not in unrelated]
-                yield with_assertions(replace(sentence, relations=triples), learned)
+                yield judge(replace(sentence, relations=triples), learned)
 
     def _annotate_window(self, sentences: Sequence[Sentence], threshold: float | None) -> list[Sentence]:
         if self.finds_entities:
@@ -91,7 +106,7 @@ class Extraction:
     ) -> Iterator[dict[str, Any]]:
         results = self.annotate((sentence for _, own in waiting for sentence in own), advance, threshold)
         for document, own in waiting:
-            yield join_sentences(document, islice(results, len(own)))
+            yield self.join(document, islice(results, len(own)))
 
     def _label_pairs(self, sentences: Sequence[Sentence], threshold: float) -> None:
         """Those whose types occurred together in training."""

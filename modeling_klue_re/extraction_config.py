@@ -20,6 +20,8 @@ class ExtractorConfig(EncoderConfig):
 
     default_thresholds: ClassVar[dict[str, float]] = {}
     default_language: ClassVar[str] = "en"
+    reach = 0  # each sentence is read alone
+    groups_mentions = False
 
     def __init__(
         self,
@@ -51,6 +53,8 @@ class JointConfig(ExtractorConfig):
         attributes: what an entity may be, besides its type.
         max_span_words: the longest unbroken entity.
         discontinuous: whether an entity may have several spans.
+        reach: the most tokens of a passage, whose sentences are read together. With 0, each is read alone.
+        groups_mentions: whether it finds out which of a passage's mentions share a concept.
     """
 
     model_type = "klue_re_joint"
@@ -58,11 +62,20 @@ class JointConfig(ExtractorConfig):
     default_thresholds = {"entity": 0.5, "overlap": 0.8, "relation": 0.5, "given_relation": 0.5, "attribute": 0.5}
 
     def __init__(
-        self, *, attributes: Sequence[str] = (), max_span_words: int = 8, discontinuous: bool = False, **kwargs: Any
+        self,
+        *,
+        attributes: Sequence[str] = (),
+        max_span_words: int = 8,
+        discontinuous: bool = False,
+        reach: int = 0,
+        groups_mentions: bool = False,
+        **kwargs: Any,
     ) -> None:
         self.attributes = list(attributes)
         self.max_span_words = max_span_words
         self.discontinuous = discontinuous
+        self.reach = reach
+        self.groups_mentions = groups_mentions
         super().__init__(**kwargs)
 
     @property

@@ -80,17 +80,24 @@ class Extractor(EncoderModel):
         if "states" in examples[0].features:
             states = [example.features["states"] for example in examples]
             return pad_sequence(states, batch_first=True).to(self.device)
-        ids, mask = pad(
-            [example.ids for example in examples], self.device, self.config.encoder_config.pad_token_id or 0
-        )
-        return word_means(self.encode(ids, mask, mask, self.layers_read), examples)
+        return word_means(self.token_states(examples), examples)
+
+    def token_states(self, examples: Sequence[Example]) -> Tensor:
+        return self.encode_rows([example.ids for example in examples])
+
+    def encode_rows(self, rows: Sequence[list[int]]) -> Tensor:
+        ids, mask = pad(rows, self.device, self.config.encoder_config.pad_token_id or 0)
+        return self.encode(ids, mask, mask, self.layers_read)
 
     @torch.no_grad()
     def keep_states(self, examples: Sequence[Example]) -> None:
         """Run the encoder now, and never again for these."""
-        for _, batch in self._batches(examples):
+        different = {_input(example): example for example in examples if "states" not in example.features}
+        for _, batch in self._batches(list(different.values())):
             for example, states in zip(batch, self.word_states(batch).cpu(), strict=True):
                 example.features["states"] = states[: len(example.words)].clone()
+        for example in examples:
+            example.features["states"] = different.get(_input(example), example).features["states"]
 
     @torch.inference_mode()
     @unchanging_weights()
@@ -108,10 +115,23 @@ class Extractor(EncoderModel):
             if not all(example.sentence.given for example in batch):
                 found = zip(batch, self.find_entities(batch, words), strict=True)
                 entities = [example.sentence.entities if example.sentence.given else own for example, own in found]
-            relations = self._relations(batch, words, entities, threshold)
-            for row, own, related in zip(rows, entities, relations, strict=True):
-                done[row] = replace(done[row], entities=list(own), relations=related)
+            for row, sentence in zip(rows, self.relate(batch, words, entities, threshold), strict=True):
+                done[row] = sentence
         return done
+
+    def relate(
+        self, examples: Sequence[Example], words: Tensor, entities: Entities, threshold: float | None
+    ) -> list[Sentence]:
+        """Each sentence with these entities, and with the relations between them."""
+        results = zip(examples, entities, self._relations(examples, words, entities, threshold), strict=True)
+        return [replace(one.sentence, entities=list(own), relations=related) for one, own, related in results]
+
+    def least_score(self, sentence: Sentence, threshold: float | None) -> float:
+        return (
+            self.config.thresholds["given_relation" if sentence.given else "relation"]
+            if threshold is None
+            else threshold
+        )
 
     def gold_relations(self, examples: Sequence[Example]) -> Tensor:
         """The truth, in the shape of `score_pairs`."""
@@ -140,7 +160,7 @@ class Extractor(EncoderModel):
     ) -> list[list[Relation]]:
         """A group's pairs are padded to those of its fullest sentence, so a crowded one gets a small group."""
         relations: list[list[Relation]] = [[] for _ in examples]
-        waiting = [row for row, own in enumerate(entities) if len(own) > 1 and self.config.labels]
+        waiting = [row for row, own in enumerate(entities) if len(own) > 1 and self.config.labels and threshold != 1]
         waiting.sort(key=lambda row: -len(entities[row]))
         while waiting:
             size = max(_PAIRS_PER_TOKEN * token_budget(self.device) // len(entities[waiting[0]]) ** 2, 1)
@@ -165,8 +185,7 @@ class Extractor(EncoderModel):
         if self.config.scores_triples:
             trust = pad_sequence([torch.tensor([entity.score for entity in own]) for own in entities], batch_first=True)
             scores = scores * trust[:, :, None, None] * trust[:, None, :, None]
-        kinds = ("given_relation" if example.sentence.given else "relation" for example in examples)
-        least = [self.config.thresholds[kind] if threshold is None else threshold for kind in kinds]
+        least = [self.least_score(example.sentence, threshold) for example in examples]
         chosen &= scores > torch.tensor(least)[:, None, None, None]
         chosen &= ~(symmetric & torch.ones(scores.shape[1:3], dtype=torch.bool).tril()[..., None])
         for (row, subject, object_, label), score in zip(
@@ -175,3 +194,8 @@ class Extractor(EncoderModel):
             name = labels[label]
             relations[row].append(Relation(subject, object_, name, score, name in self.config.symmetric_labels))
         return relations
+
+
+def _input(example: Example) -> tuple[tuple[int, ...], bytes]:
+    """All that its words' states depend on."""
+    return tuple(example.ids), example.pieces.tobytes()

@@ -11,7 +11,6 @@ from .batching import rows_of
 from .extraction import Extraction
 from .extraction_tagger import EntityTagger
 from .schema import Sentence
-from .text_sentences import join_sentences
 
 EXTRACTION_TASK = "relation-extraction"
 
@@ -68,7 +67,7 @@ class ExtractionPipeline(Pipeline):
         return split[0], list(self.extraction.annotate(split[1], threshold=threshold))
 
     def postprocess(self, split: Split) -> dict[str, Any]:  # type: ignore[override]
-        return join_sentences(*split)
+        return self.extraction.join(*split)
 
 
 def register_extraction() -> None:

@@ -1,5 +1,6 @@
 """The joint model's layers, from words to spans, entities and pairs."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 import torch
@@ -9,14 +10,20 @@ from torch.nn import functional
 from .layers import Dropout, rare_labels
 from .pooling import mean_over
 
-_SPAN_SIZE, _ENTITY_SIZE, _PAIR_SIZE, _PATH_SIZE = 256, 384, 192, 32
+_SPAN_SIZE, ENTITY_SIZE, PAIR_SIZE, _PATH_SIZE = 256, 384, 192, 32
 _DISTANCES = 32
 
 
-def _embedding(count: int, size: int) -> nn.Embedding:
-    embedding = nn.Embedding(count, size)
-    nn.init.normal_(embedding.weight, std=0.2)
-    return embedding
+def embedding(count: int, size: int) -> nn.Embedding:
+    table = nn.Embedding(count, size)
+    nn.init.normal_(table.weight, std=0.2)
+    return table
+
+
+def label_set_loss(logits: Tensor, truth: Tensor) -> Tensor:
+    """Pushes true labels above zero and the others below. Like a softmax, it attends to the worst offender."""
+    sides = torch.stack([logits.masked_fill(truth, -torch.inf), (-logits).masked_fill(~truth, -torch.inf)])
+    return functional.pad(sides, (0, 1)).logsumexp(-1).sum()
 
 
 class SpanScorer(nn.Module):
@@ -25,12 +32,15 @@ class SpanScorer(nn.Module):
     def __init__(self, width: int, longest: int, outputs: int, dropout: float) -> None:
         super().__init__()
         self.project = nn.Linear(width, 5 * _SPAN_SIZE, bias=False)
-        self.sharing = _embedding(4, 2 * _SPAN_SIZE)
-        self.length = _embedding(longest, _SPAN_SIZE)
+        self.sharing = embedding(4, 2 * _SPAN_SIZE)
+        self.length = embedding(longest, _SPAN_SIZE)
         self.classify = nn.Sequential(nn.GELU(), Dropout(dropout), rare_labels(_SPAN_SIZE, outputs))
 
-    def forward(self, words: Tensor, sharing: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
-        """The logits of all spans, and for each its row, its first word and one past its last."""
+    def forward(self, words: Tensor, sharing: Tensor, homes: Tensor) -> tuple[Tensor, Tensor]:
+        """The logits of all spans, and for each its row, its first word and one past its last.
+
+        `homes` is each word's sentence, which no span leaves, and -1 for padding.
+        """
         first, last, before, after, inner = self.project(words).chunk(5, -1)
         opens, closes = self.sharing(sharing).chunk(2, -1)
         sums = inner.cumsum(1)
@@ -38,8 +48,9 @@ class SpanScorer(nn.Module):
         ends = torch.cat([last + closes + functional.pad(after, (0, 0, -1, 1)), sums], -1).flatten(0, 1)
 
         longest = self.length.num_embeddings
-        row, start, extra = functional.pad(mask, (0, longest - 1)).unfold(1, longest, 1).nonzero().unbind(1)
-        at = row * mask.shape[1] + start
+        ahead = functional.pad(homes, (0, longest - 1), value=-1).unfold(1, longest, 1)
+        row, start, extra = ((ahead == homes[..., None]) & (ahead >= 0)).nonzero().unbind(1)
+        at = row * homes.shape[1] + start
         bounds, total = (starts.index_select(0, at) + ends.index_select(0, at + extra)).chunk(2, -1)
         states = bounds + total / (extra[:, None] + 1) + self.length(extra)
         return self.classify(states), torch.stack([row, start, start + extra + 1], 1)
@@ -60,9 +71,9 @@ class EntityEncoder(nn.Module):
 
     def __init__(self, width: int, types: int) -> None:
         super().__init__()
-        self.project = nn.Linear(4 * width, _ENTITY_SIZE)
-        self.entity_type = _embedding(types, _ENTITY_SIZE)
-        self.size = _ENTITY_SIZE
+        self.project = nn.Linear(4 * width, ENTITY_SIZE)
+        self.entity_type = embedding(types, ENTITY_SIZE)
+        self.size = ENTITY_SIZE
 
     def forward(self, words: Tensor, mentions: Mentions) -> Tensor:
         columns = torch.arange(words.shape[1], device=words.device)
@@ -72,25 +83,60 @@ class EntityEncoder(nn.Module):
         return functional.gelu(self.project(parts) + self.entity_type(mentions.types))
 
 
+class Grid:
+    """Moves between the pairs that a mask `[batch, subjects, objects]` picks, as rows of a matrix, and that shape."""
+
+    def __init__(self, mask: Tensor) -> None:
+        self.shape, size = mask.shape, mask.shape[1]
+        self.rows, subjects, objects = mask.nonzero().unbind(1)
+        self.subjects, self.objects = self.rows * size + subjects, self.rows * size + objects
+        self.cells = self.subjects * size + objects
+        self.counts = self.of_subject(mask.sum(2))[:, None]
+
+    @cached_property
+    def reverse(self) -> Tensor:
+        """The mask must be symmetric."""
+        return self.number_of(self.objects, self.subjects)
+
+    def number_of(self, subjects: Tensor, objects: Tensor) -> Tensor:
+        return torch.searchsorted(self.cells, subjects * self.shape[1] + objects % self.shape[1])
+
+    def of_subject(self, values: Tensor) -> Tensor:
+        return values.flatten(0, 1).index_select(0, self.subjects)
+
+    def of_object(self, values: Tensor) -> Tensor:
+        return values.flatten(0, 1).index_select(0, self.objects)
+
+    def spread(self, pairs: Tensor) -> Tensor:
+        cells = pairs.new_zeros(self.shape[0] * self.shape[1] ** 2, pairs.shape[1])
+        return cells.index_copy(0, self.cells, pairs).view(*self.shape, pairs.shape[1])
+
+    def pick(self, cells: Tensor) -> Tensor:
+        return cells.flatten(0, 2).index_select(0, self.cells)
+
+
 class PairScorer(nn.Module):
     """Scores each ordered pair from both entities, their product, their distance and the words between them."""
 
     def __init__(self, width: int, outputs: int, rounds: int, dropout: float) -> None:
         super().__init__()
         self.dropout = Dropout(dropout)
-        self.roles = nn.Linear(_ENTITY_SIZE, 4 * _PAIR_SIZE)
-        self.product = nn.Linear(_PAIR_SIZE, _PAIR_SIZE)
-        self.between = nn.Linear(width, _PAIR_SIZE, bias=False)
-        self.words_apart = _embedding(2 * _DISTANCES + 1, _PAIR_SIZE)
-        self.entities_apart = _embedding(2 * _DISTANCES + 1, _PAIR_SIZE)
+        self.roles = nn.Linear(ENTITY_SIZE, 4 * PAIR_SIZE)
+        self.product = nn.Linear(PAIR_SIZE, PAIR_SIZE)
+        self.between = nn.Linear(width, PAIR_SIZE, bias=False)
+        self.words_apart = embedding(2 * _DISTANCES + 1, PAIR_SIZE)
+        self.entities_apart = embedding(2 * _DISTANCES + 1, PAIR_SIZE)
         self.rounds = nn.ModuleList(_Round(dropout) for _ in range(rounds))
         self.classify = nn.Sequential(
-            nn.LayerNorm(_PAIR_SIZE), nn.GELU(), Dropout(dropout), rare_labels(_PAIR_SIZE, outputs)
+            nn.LayerNorm(PAIR_SIZE), nn.GELU(), Dropout(dropout), rare_labels(PAIR_SIZE, outputs)
         )
 
     def forward(self, words: Tensor, entities: Tensor, mentions: Mentions) -> Tensor:
         """Logits `[batch, subjects, objects, outputs]`. The work runs on the real pairs alone."""
-        grid = _Grid(mentions.mask)
+        grid = Grid(mentions.mask[:, :, None] & mentions.mask[:, None])
+        return grid.spread(self.logits(self.states(words, entities, mentions, grid), grid))
+
+    def states(self, words: Tensor, entities: Tensor, mentions: Mentions, grid: Grid) -> Tensor:
         subjects, objects = self.roles(self.dropout(entities)).chunk(2, -1)
         (subject, left), (object_, right) = grid.of_subject(subjects).chunk(2, -1), grid.of_object(objects).chunk(2, -1)
 
@@ -107,36 +153,12 @@ class PairScorer(nn.Module):
         between = (sums.index_select(0, start + gap) - sums.index_select(0, start)) / gap.clamp(min=1)[:, None]
 
         pairs = subject + object_ + self.product(left * right) + between
-        pairs = pairs + self.words_apart(words_apart) + self.entities_apart(entities_apart)
+        return pairs + self.words_apart(words_apart) + self.entities_apart(entities_apart)
+
+    def logits(self, pairs: Tensor, grid: Grid) -> Tensor:
         for step in self.rounds:
             pairs = step(pairs, grid)
-        return grid.spread(self.classify(pairs))
-
-
-class _Grid:
-    """Moves between a batch's real pairs, as rows of a matrix, and `[batch, subjects, objects]`."""
-
-    def __init__(self, mask: Tensor) -> None:
-        self.shape = (*mask.shape, mask.shape[1])
-        self.rows, subjects, objects = (mask[:, :, None] & mask[:, None]).nonzero().unbind(1)
-        size, counts = mask.shape[1], mask.sum(1)[self.rows]
-        self.subjects, self.objects = self.rows * size + subjects, self.rows * size + objects
-        self.cells = self.subjects * size + objects
-        self.reverse = torch.arange(len(counts), device=mask.device) + (objects - subjects) * (counts - 1)
-        self.counts = counts[:, None]
-
-    def of_subject(self, values: Tensor) -> Tensor:
-        return values.flatten(0, 1).index_select(0, self.subjects)
-
-    def of_object(self, values: Tensor) -> Tensor:
-        return values.flatten(0, 1).index_select(0, self.objects)
-
-    def spread(self, pairs: Tensor) -> Tensor:
-        cells = pairs.new_zeros(self.shape[0] * self.shape[1] ** 2, pairs.shape[1])
-        return cells.index_copy(0, self.cells, pairs).view(*self.shape, pairs.shape[1])
-
-    def pick(self, cells: Tensor) -> Tensor:
-        return cells.flatten(0, 2).index_select(0, self.cells)
+        return self.classify(pairs)
 
 
 class _Round(nn.Module):
@@ -147,15 +169,15 @@ class _Round(nn.Module):
 
     def __init__(self, dropout: float) -> None:
         super().__init__()
-        self.norm = nn.LayerNorm(_PAIR_SIZE)
-        self.project = nn.Linear(2 * _PAIR_SIZE, _PAIR_SIZE + 4 * _PATH_SIZE)
-        self.context = nn.Linear(5 * _PATH_SIZE, _PAIR_SIZE)
-        self.update = nn.Sequential(nn.GELU(), Dropout(dropout), nn.Linear(_PAIR_SIZE, _PAIR_SIZE))
+        self.norm = nn.LayerNorm(PAIR_SIZE)
+        self.project = nn.Linear(2 * PAIR_SIZE, PAIR_SIZE + 4 * _PATH_SIZE)
+        self.context = nn.Linear(5 * _PATH_SIZE, PAIR_SIZE)
+        self.update = nn.Sequential(nn.GELU(), Dropout(dropout), nn.Linear(PAIR_SIZE, PAIR_SIZE))
 
-    def forward(self, pairs: Tensor, grid: _Grid) -> Tensor:
+    def forward(self, pairs: Tensor, grid: Grid) -> Tensor:
         normed = self.norm(pairs)
         own, messages = self.project(torch.cat([normed, normed.index_select(0, grid.reverse)], -1)).split(
-            [_PAIR_SIZE, 4 * _PATH_SIZE], -1
+            [PAIR_SIZE, 4 * _PATH_SIZE], -1
         )
         claims, out, back = grid.spread(messages.relu()).split([2 * _PATH_SIZE, _PATH_SIZE, _PATH_SIZE], -1)
         strongest = claims.amax(2)

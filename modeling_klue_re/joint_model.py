@@ -1,9 +1,10 @@
-"""One fine-tuned encoder pass finds a sentence's entities, their attributes and their relations."""
+"""One fine-tuned encoder pass finds the entities of a sentence or a passage, their attributes and their relations."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import pairwise
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -14,9 +15,11 @@ from .base_registry import architecture
 from .batching import pad
 from .extraction_config import JointConfig
 from .extraction_model import Entities, Extractor
-from .joint_layers import EntityEncoder, Mentions, PairScorer, SpanScorer
+from .joint_concepts import FactScorer, Grouper
+from .joint_layers import EntityEncoder, Mentions, PairScorer, SpanScorer, label_set_loss
+from .joint_windows import encode_in_windows, tokenize_passages
 from .layers import Dropout, rare_labels
-from .schema import Entity, Sentence, Span
+from .schema import Entity, Passage, Sentence, Span
 from .text_cuts import find_words
 from .text_sentences import MAX_ENTITIES
 from .text_words import Example
@@ -33,7 +36,14 @@ class JointModel(Extractor):
 
     config: JointConfig
     config_class = JointConfig
-    flags = Extractor.flags | {"head_dropout", "head_learning_rate", "mask_share", "substitute_share", "reverse_share"}
+    flags = Extractor.flags | {
+        "head_dropout",
+        "head_learning_rate",
+        "mask_share",
+        "substitute_share",
+        "reverse_share",
+        "reach",
+    }
     defaults = Extractor.defaults | {
         "learning_rate": 6e-5,
         "head_learning_rate": 1e-3,
@@ -51,6 +61,7 @@ class JointModel(Extractor):
             "attributes": sorted({name for _, entity in entities for name in entity.attributes}),
             "max_span_words": min(max([*lengths, 8]), _LONGEST_SPAN),
             "discontinuous": any(len(entity.spans) > 1 for _, entity in entities),
+            "groups_mentions": any(map(_repeats_a_concept, sentences)),
         }
 
     def add_new_layers(self) -> None:
@@ -59,9 +70,24 @@ class JointModel(Extractor):
         self.dropout = Dropout(dropout)
         self.spans = SpanScorer(width, config.max_span_words, types + 1, dropout)
         self.entities = EntityEncoder(width, types + 1)  # a part has no type yet
-        self.pairs = PairScorer(width, len(config.labels), _ROUNDS, dropout) if config.labels else None
+        self.pairs: PairScorer | None = None
+        if config.labels:
+            self.pairs = (
+                FactScorer(config, _ROUNDS) if config.reach else PairScorer(width, len(config.labels), _ROUNDS, dropout)
+            )
+        self.grouper = Grouper(dropout) if config.groups_mentions else None
         self.links = PairScorer(width, types, 0, dropout) if config.discontinuous else None
         self.attributes = rare_labels(self.entities.size, len(config.attributes)) if config.attributes else None
+
+    def prepare(self, sentences: Sequence[Any], tokenizer: Any) -> list[Example]:
+        if self.config.reach:
+            return tokenize_passages(tokenizer, sentences, self.config.word_cuts)
+        return super().prepare(sentences, tokenizer)
+
+    def token_states(self, examples: Sequence[Example]) -> Tensor:
+        if self.config.reach:
+            return encode_in_windows(self.encode_rows, examples, self.device)
+        return super().token_states(examples)
 
     def loss(self, examples: Sequence[Example], words: Tensor, epoch: int) -> Tensor:
         words, entities = self.dropout(words), [example.sentence.entities for example in examples]
@@ -72,11 +98,11 @@ class JointModel(Extractor):
             return loss
         mentions = self._mentions(examples, entities)
         states = self.entities(words, mentions)
-        if self.pairs:
+        if self.config.reach:
+            loss = loss + sum(self._passage_losses(examples, words))
+        elif self.pairs:
             mask = self.pair_mask(entities)
-            loss = loss + _label_set_loss(
-                self.pairs(words, states, mentions)[mask], self.gold_relations(examples)[mask]
-            )
+            loss = loss + label_set_loss(self.pairs(words, states, mentions)[mask], self.gold_relations(examples)[mask])
         if self.attributes:
             truth = [[name in one.attributes for name in self.config.attributes] for own in entities for one in own]
             logits = self.attributes(states[mentions.mask])
@@ -87,7 +113,7 @@ class JointModel(Extractor):
 
     def find_entities(self, examples: Sequence[Example], words: Tensor) -> Entities:
         thresholds, types = self.config.thresholds, self.config.entity_types
-        logits, spans = self._score_spans(examples, words)
+        logits, spans = self.score_spans(examples, words)
         # A span counts by the chance that it has any type, and takes the likeliest.
         whole, part = logits[:, :-1].logsumexp(1).sigmoid(), logits[:, -1].sigmoid()
         entities: list[list[Entity]] = [[] for _ in examples]
@@ -104,11 +130,32 @@ class JointModel(Extractor):
                 parts[row].append(Entity(examples[row].character_spans([(first, end)]), "", (), score))
             for row, own in parts.items():
                 entities[row] += self._join_parts(examples[row], words[row], sorted(own[:MAX_ENTITIES]))
-        entities = [sorted(own[:MAX_ENTITIES]) for own in entities]
+        entities = [sorted(own[: max(MAX_ENTITIES, self.config.reach // 2)]) for own in entities]
         return self._with_attributes(examples, words, entities) if self.attributes and any(entities) else entities
 
     def score_pairs(self, examples: Sequence[Example], words: Tensor, entities: Entities) -> Tensor:
-        return self._score(self.pairs, examples, words, entities).sigmoid()
+        if not isinstance(self.pairs, FactScorer):
+            return self._score(self.pairs, examples, words, entities).sigmoid()
+        most = max(map(len, entities))
+        scores = words.new_zeros(len(examples), most, most, len(self.config.labels))
+        for row, (example, own) in enumerate(zip(examples, entities, strict=True)):
+            if own:
+                passage = replace(cast(Passage, example.sentence), entities=[one._replace(concept=None) for one in own])
+                logits, grid, *_ = self.pairs.score(passage, *self._alone(example, words[row], own))
+                scores[row, : len(own), : len(own)] = grid.spread(logits.sigmoid())[0]
+        return scores
+
+    def score_spans(self, examples: Sequence[Example], words: Tensor) -> tuple[Tensor, Tensor]:
+        sharing, _ = pad([example.pieces[:, 2] for example in examples], words.device)
+        homes = [example.features.get("homes", [0] * len(example.words)) for example in examples]
+        return self.spans(words, sharing, pad(homes, words.device, -1)[0])
+
+    def relate(
+        self, examples: Sequence[Example], words: Tensor, entities: Entities, threshold: float | None
+    ) -> list[Sentence]:
+        if self.config.reach:
+            return [self._relate_passage(*one, threshold) for one in zip(examples, words, entities, strict=True)]
+        return super().relate(examples, words, entities, threshold)
 
     def _score(
         self, scorer: PairScorer | None, examples: Sequence[Example], words: Tensor, entities: Entities
@@ -117,8 +164,32 @@ class JointModel(Extractor):
         mentions = self._mentions(examples, entities)
         return scorer(words, self.entities(words, mentions), mentions)
 
-    def _score_spans(self, examples: Sequence[Example], words: Tensor) -> tuple[Tensor, Tensor]:
-        return self.spans(words, *pad([example.pieces[:, 2] for example in examples], words.device))
+    def _passage_losses(self, examples: Sequence[Example], words: Tensor) -> Iterator[Tensor]:
+        for example, own in zip(examples, words, strict=True):
+            if len((passage := cast(Passage, example.sentence)).entities) > 1:
+                own, states, mentions = self._alone(example, own, passage.entities)
+                if self.grouper:
+                    yield self.grouper.loss(passage, states, mentions)
+                if isinstance(self.pairs, FactScorer):
+                    yield self.pairs.loss(passage, own, states, mentions)
+
+    def _relate_passage(
+        self, example: Example, words: Tensor, entities: Sequence[Entity], threshold: float | None
+    ) -> Passage:
+        passage = replace(cast(Passage, example.sentence), entities=list(entities), relations=[])
+        if not entities:
+            return passage
+        words, states, mentions = self._alone(example, words, entities)
+        if self.grouper and not passage.grouped:
+            passage = self.grouper.group(passage, states, mentions)
+        if isinstance(self.pairs, FactScorer) and (least := self.least_score(passage, threshold)) < 1:
+            passage.relations = list(self.pairs.facts(passage, words, states, mentions, least))
+        return passage
+
+    def _alone(self, example: Example, words: Tensor, entities: Sequence[Entity]) -> tuple[Tensor, Tensor, Mentions]:
+        """A batch of one: its words' states, its entities' states, and their places."""
+        words, mentions = words[None, : len(example.words)], self._mentions([example], [entities])
+        return words, self.entities(words, mentions), mentions
 
     def _mentions(self, examples: Sequence[Example], entities: Entities) -> Mentions:
         type_ids = {name: index for index, name in enumerate([*self.config.entity_types, ""])}
@@ -136,7 +207,7 @@ class JointModel(Extractor):
         return Mentions(table[..., 0], table[..., 1], table[..., 2], torch.from_numpy(inside).to(self.device), mask)
 
     def _span_loss(self, examples: Sequence[Example], words: Tensor) -> Tensor:
-        logits, spans = self._score_spans(examples, words)
+        logits, spans = self.score_spans(examples, words)
         types, longest = self.config.entity_types, self.config.max_span_words
         truth = torch.zeros(*words.shape[:2], longest + 1, len(types) + 1, dtype=torch.bool)
         for row, example in enumerate(examples):
@@ -147,7 +218,7 @@ class JointModel(Extractor):
                             True
                         )
         rows, firsts, ends = spans.unbind(1)
-        return _label_set_loss(logits, truth.to(self.device)[rows, firsts, ends - firsts])
+        return label_set_loss(logits, truth.to(self.device)[rows, firsts, ends - firsts])
 
     def _link_loss(self, examples: Sequence[Example], words: Tensor) -> Tensor:
         broken = [[one for one in example.sentence.entities if len(one.spans) > 1] for example in examples]
@@ -160,7 +231,7 @@ class JointModel(Extractor):
                 for one, following in pairwise(map(spans[row].index, entity.spans)):
                     truth[row, one, following, self.config.entity_types.index(entity.type)] = True
         mask = self.pair_mask(parts).triu()
-        return _label_set_loss(logits[mask], truth[mask])
+        return label_set_loss(logits[mask], truth[mask])
 
     def _join_parts(self, example: Example, words: Tensor, parts: Sequence[Entity]) -> Iterator[Entity]:
         """An entity starts with each link from a part that none leads to, and follows the likeliest links on."""
@@ -195,14 +266,13 @@ class JointModel(Extractor):
         return entities
 
 
+def _repeats_a_concept(sentence: Sentence) -> bool:
+    concepts = [entity.concept for entity in sentence.entities if entity.concept]
+    return len(set(concepts)) < len(concepts)
+
+
 def _best_first(scores: Tensor, threshold: float, *columns: Tensor) -> Iterator[tuple[list[int], float]]:
     """The rows of `columns` whose score passes the threshold."""
     passing = (scores > threshold).nonzero()[:, 0]
     passing = passing[scores[passing].argsort(descending=True, stable=True)]
     return zip(torch.column_stack(columns)[passing].tolist(), scores[passing].tolist(), strict=True)
-
-
-def _label_set_loss(logits: Tensor, truth: Tensor) -> Tensor:
-    """Pushes true labels above zero and the others below. Like a softmax, it attends to the worst offender."""
-    sides = torch.stack([logits.masked_fill(truth, -torch.inf), (-logits).masked_fill(~truth, -torch.inf)])
-    return functional.pad(sides, (0, 1)).logsumexp(-1).sum()

@@ -2,8 +2,10 @@
 
 import re
 import unicodedata
+from bisect import bisect
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from operator import index
+from operator import index, itemgetter
 from typing import Any, Literal, NamedTuple, Self, get_args
 
 type Span = tuple[int, int]
@@ -26,6 +28,7 @@ class Entity(NamedTuple):
     type: str
     attributes: tuple[str, ...] = ()
     score: float = 1.0
+    concept: str | None = None
 
     @classmethod
     def at(cls, start: int, end: int, type: str | None = None) -> Self:
@@ -51,6 +54,7 @@ class Relation(NamedTuple):
     score: float = 1.0
     symmetric: bool = False
     assertion: Assertion | None = None
+    evidence: tuple[Span, ...] = ()
 
 
 @dataclass
@@ -72,6 +76,34 @@ class Sentence:
     numbers: list[int] = field(default_factory=list)
     language: str | None = None
 
+    @property
+    def new_characters(self) -> int:
+        """Those that nothing before it has."""
+        return len(self.text)
+
+
+@dataclass
+class Passage(Sentence):
+    """Sentences that a model reads together. A relation in it holds between the concepts of its two ends.
+
+    Attributes:
+        bounds: each sentence's span.
+        repeated: how many of its first characters the passage before it has too.
+        grouped: whether the document came with concepts.
+    """
+
+    bounds: list[Span] = field(default_factory=list)
+    repeated: int = 0
+    grouped: bool = False
+
+    @property
+    def new_characters(self) -> int:
+        return len(self.text) - self.repeated
+
+    def homes(self) -> list[int]:
+        """The sentence in which each entity starts."""
+        return [bisect(self.bounds, entity.start, key=itemgetter(0)) - 1 for entity in self.entities]
+
 
 def checked_entity(text: str, entity: Any) -> Entity:
     """With its spans in order, and without the space at their edges."""
@@ -92,6 +124,10 @@ def checked_entity(text: str, entity: Any) -> Entity:
 def says_no_relation(label: str) -> bool:
     """In any spelling."""
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", label).casefold()) == "norelation"
+
+
+def shifted(spans: Iterable[Span], by: int) -> tuple[Span, ...]:
+    return tuple((start + by, end + by) for start, end in spans)
 
 
 def trimmed(text: str, start: int, end: int) -> Span:

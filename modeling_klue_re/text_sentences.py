@@ -7,7 +7,7 @@ from operator import itemgetter
 from typing import Any
 
 from .pair_input import Pair, as_record
-from .schema import Relation, Sentence, Span, checked_entity, trimmed
+from .schema import Relation, Sentence, Span, checked_entity, shifted, trimmed
 from .text_lines import passages
 from .text_reading import read
 from .text_stops import sentence_starts
@@ -43,7 +43,7 @@ def split_document(
         if (at := bisect(spans, start, key=itemgetter(0))) and end <= spans[at - 1][1]:
             home = sentences[at - 1]
             homes[number] = home, len(home.entities)
-            home.entities.append(entity._replace(spans=_shifted(entity.spans, -home.start)))
+            home.entities.append(entity._replace(spans=shifted(entity.spans, -home.start)))
             home.numbers.append(number)
             if len(home.entities) > MAX_ENTITIES:
                 raise ValueError(f"the sentence {home.text[:40]!r}... has over {MAX_ENTITIES} entities, the limit")
@@ -71,14 +71,16 @@ def join_sentences(document: Mapping[str, Any], sentences: Iterable[Sentence]) -
     for sentence in sentences:
         numbers = sentence.numbers or range(len(entities), len(entities) + len(sentence.entities))
         for entity in [] if sentence.numbers else sentence.entities:
-            spans = [list(span) for span in _shifted(entity.spans, sentence.start)]
+            spans = [list(span) for span in shifted(entity.spans, sentence.start)]
             words = " ".join(text[start:end] for start, end in spans)
             found = {"text": words, "type": entity.type, "spans": spans, "attributes": list(entity.attributes)}
-            entities.append(found | {"score": entity.score})
-        for subject, object_, label, score, symmetric, assertion in sentence.relations:
+            entities.append(found | ({"concept": entity.concept} if entity.concept else {}) | {"score": entity.score})
+        for subject, object_, label, score, symmetric, assertion, evidence in sentence.relations:
             relation = {"subject": numbers[subject], "object": numbers[object_], "label": label, "score": score}
             mirrored = symmetric and stated.get((numbers[object_], numbers[subject], label))
             relation["assertion"] = stated.get((numbers[subject], numbers[object_], label)) or mirrored or assertion
+            if evidence:
+                relation["evidence"] = [list(span) for span in shifted(evidence, sentence.start)]
             relations.append(relation | {"symmetric": True} if symmetric else relation)
     result = {**document, "entities": entities, "relations": relations}
     return result if document.get("entities") is None else result | {"given_entities": True}
@@ -86,10 +88,6 @@ def join_sentences(document: Mapping[str, Any], sentences: Iterable[Sentence]) -
 
 def pair_record(sentence: Sentence, subject: int, object_: int) -> dict[str, Any]:
     return as_record(Pair(sentence.text, sentence.entities[subject], sentence.entities[object_]))
-
-
-def _shifted(spans: Iterable[Span], by: int) -> tuple[Span, ...]:
-    return tuple((start + by, end + by) for start, end in spans)
 
 
 def _outside(spans: Sequence[Span]) -> Callable[[int], bool]:
@@ -105,7 +103,7 @@ def _pieces(text: str, paragraphs: Iterable[Span], language: str) -> Iterator[Sp
         for span in pairwise([0, *sentence_starts(reading.text, language), len(reading.text)]):
             first, last = trimmed(reading.text, *span)
             if first < last:
-                yield from _shifted([reading.as_given((first, last))], start)
+                yield from shifted([reading.as_given((first, last))], start)
 
 
 def _related(covers: Sequence[Span], relations: Iterable[Mapping[str, Any]], paragraphs: list[Span]) -> Iterator[Span]:

@@ -62,6 +62,10 @@ def too_long(tokenizer: Any, limit: int, text: str) -> bool:
     return len(tokenizer.backend_tokenizer.encode(reading.text, add_special_tokens=False)) + 2 > limit
 
 
+def count_tokens(tokenizer: Any, text: str) -> int:
+    return len(plain_backend(tokenizer).encode(read(text).text, add_special_tokens=False))
+
+
 def read_sentences(tokenizer: Any, sentences: Iterable[Sentence]) -> list[Reading]:
     vocabulary = vocabulary_of(tokenizer)
     return [read(sentence.text, vocabulary) for sentence in sentences]

@@ -5,6 +5,7 @@ from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, S
 from itertools import groupby, product
 from typing import Any, NamedTuple
 
+from ..equivalence import with_links_as_concepts
 from ..formats.concepts import Concepts
 from ..formats.tokens import sentence_numbers, sentence_starts
 from ..schema import Document
@@ -63,6 +64,7 @@ def fact_scores(
 
     With the documents that the model was trained on, the result also has DocRED's `ign_f1`.
     """
+    gold, predicted = (list(map(with_links_as_concepts, side)) for side in (gold, predicted))
     symmetric = {one["label"] for document in gold for one in document.get("relations", []) if one.get("symmetric")}
     known = {one for document in train or () for one in _named_facts(document)}
     tallies: dict[str, Counter[str]] = defaultdict(Counter)

@@ -15,7 +15,7 @@ from modeling_klue_re.pair_input import as_record, parse_pair
 
 from ..card import example_pair
 from ..prediction import Model
-from .drawing import draw_document, draw_record
+from .drawing import draw_document, draw_record, sentence_starts
 from .page import embedded, public_names, render
 from .pair_form import pair_of, share_read
 
@@ -80,6 +80,8 @@ def _text_form(extraction: Extraction) -> None:
             raise ValueError("the text is empty")
         document: Any = next(extraction([{"id": "demo", "text": text}]))
         starts = [sentence.start for sentence in extraction.split({"text": text})]
+        if extraction.reach:  # passages overlap
+            starts = sentence_starts(document)
         csv, tsv = _triples(document, "csv"), _triples(document, "tsv").removeprefix("\ufeff")
         return draw_document(document, starts, exports=render("exports.html", csv=csv, tsv=tsv))
 

@@ -20,11 +20,13 @@ class Work(NamedTuple):
         items: its records or sentences.
         step: gives a result for each item. Requests whose steps are equal share batches.
         finish: makes the answer from all the results.
+        weight: how many of a turn's items each of these counts as, if they are passages.
     """
 
     items: Sequence[Any]
     step: Step
     finish: Callable[[list[Any]], Any]
+    weight: int = 1
 
 
 class _Job(Future[Any]):
@@ -36,7 +38,7 @@ class _Job(Future[Any]):
         self.results: list[Any] = []
 
     def next_items(self, count: int) -> Sequence[Any]:
-        return self.work.items[len(self.results) : len(self.results) + count]
+        return self.work.items[len(self.results) : len(self.results) + max(count // self.work.weight, 1)]
 
     @contextmanager
     def failing_alone(self) -> Iterator[None]:

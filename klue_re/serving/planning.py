@@ -11,8 +11,7 @@ from data_scripts.errors import as_input_error
 from data_scripts.formats import format_of
 from data_scripts.formats.source import InMemory
 from data_scripts.rows.pairs import ROLES
-from modeling_klue_re.schema import Sentence
-from modeling_klue_re.text_sentences import join_sentences
+from modeling_klue_re.schema import Passage, Sentence
 
 from ..entity_types import with_types
 from ..model_folder import is_exported
@@ -45,9 +44,12 @@ def plan_documents(model: Model, documents: Sequence[Any], max_pairs: int, thres
 
     def finish(results: list[Sentence]) -> list[Any]:
         done = iter(results)
-        return [join_sentences(one, islice(done, len(own))) for one, own in zip(documents, sentences, strict=True)]
+        return [
+            model.extraction.join(one, islice(done, len(own))) for one, own in zip(documents, sentences, strict=True)
+        ]
 
-    return Work(items, _Step(model, reads_sentences=True, threshold=threshold), finish)
+    weight = max((len(one.bounds) for one in items if isinstance(one, Passage)), default=1)
+    return Work(items, _Step(model, reads_sentences=True, threshold=threshold), finish, weight)
 
 
 @dataclass(frozen=True)

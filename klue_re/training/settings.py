@@ -105,6 +105,9 @@ class Settings(BaseModel, frozen=True, use_attribute_docstrings=True, coerce_num
     """joint: the share of tokens that training swaps for related ones"""
     reverse_share: Share = 0.0
     """joint: the share of sentences whose phrases training turns round"""
+    reach: int | None = Field(None, ge=0)
+    """joint: the most tokens that are read together, or 0 for each sentence alone (default: 1024 if the training
+    data has relations across sentences)"""
     language: str | None = None
     """joint and maja: a code such as es, for splitting sentences"""
     parser: str | None = None

@@ -26,7 +26,7 @@ _ON_CARD = """
     recurrent_layer focus_layer hidden_dropout marker_style pair_prefix max_length
     loss focal_gamma class_weights label_smoothing_factor
     teacher_weight teacher_temperature optimizer learning_rate head_learning_rate mask_share substitute_share
-    reverse_share negatives_per_positive lr_scheduler_type warmup_steps weight_decay num_train_epochs
+    reverse_share reach negatives_per_positive lr_scheduler_type warmup_steps weight_decay num_train_epochs
     metric_for_best_model seed
 """
 
@@ -82,6 +82,7 @@ def _on_card(task: Task) -> dict[str, Any]:
         "num_train_epochs": args.max_steps > 0,
         **dict.fromkeys(("teacher_weight", "teacher_temperature"), not settings.teacher),
         **{name: not used[name] for name in ("recurrent_layer", "focus_layer", "substitute_share", "reverse_share")},
+        "reach": not used["reach"],
         "hidden_dropout": settings.hidden_dropout is None,
         **dict.fromkeys(inapplicable(task.model_class), True),
     }

@@ -2,31 +2,36 @@
 
 import logging
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from typing import Any
 
 from tokenizers import normalizers
 from transformers import PreTrainedTokenizerFast
 
 from data_scripts import InputError
+from data_scripts.equivalence import with_links_as_concepts
 from data_scripts.errors import as_input_error
 from modeling_klue_re import BaseModel, Extractor
 from modeling_klue_re.assertion import learn_assertions
 from modeling_klue_re.batching import WINDOW
 from modeling_klue_re.extraction import Extraction
+from modeling_klue_re.extraction_passages import sentences_of, split_passages
 from modeling_klue_re.pair_tokenizer import special_tokens
 from modeling_klue_re.schema import Sentence
 from modeling_klue_re.text_cuts import learn_word_cuts
 from modeling_klue_re.text_languages import check_language
 from modeling_klue_re.text_sentences import split_document
-from modeling_klue_re.text_words import Example, too_long
+from modeling_klue_re.text_words import Example, count_tokens, too_long
 
 from ...progress import progress
 from ..corpus import Corpus
 from ..task import Task
 from .data import read_corpus
 from .noise import Noise
+from .reach import DEFAULT_REACH, crosses_sentences, reach_in_words, tell_facts_beyond, tell_relations_beyond
 from .trainer import ExtractorTrainer
 from .validation import SCORES, Validation
 
@@ -41,29 +46,43 @@ class ExtractionTask(Task):
     def read(self) -> Corpus:
         with as_input_error():
             language = check_language(self.design["language"])
-        return read_corpus(*self.sources(), share=self.settings.validation_share, language=language)
+        share, reach = self.settings.validation_share, self._known_reach()
+        return read_corpus(*self.sources(), share=share, language=language, reach=reach)
 
     def trainer(self, corpus: Corpus) -> ExtractorTrainer:
         settings, tokenizer = self.settings, self.new_tokenizer()
-        sentences, held = (self._sentences(part, tokenizer) for part in (corpus.train, corpus.validation))
+        if (reach := self._known_reach()) is None:
+            reach = DEFAULT_REACH if crosses_sentences(corpus.train, self.design["language"]) else 0
+        if "reach" in self.design:
+            self.design["reach"] = reach
+        documents, unit = (corpus.train, corpus.validation), "passages" if reach else "sentences"
+        if reach:
+            documents = [*map(with_links_as_concepts, corpus.train)], [*map(with_links_as_concepts, corpus.validation)]
+        cut = [[self._cut(document, tokenizer, reach) for document in part] for part in documents]
+        sentences, held = (list(chain.from_iterable(part)) for part in cut)
         model = self.new_model(sentences, tokenizer).to(self.plan.args.device).eval()
         # Word embeddings stay as they are: the few that training meets would drift from all the others.
         (model.encoder.get_input_embeddings() if model.trains_encoder else model.encoder).requires_grad_(False)
         prepare = partial(_prepare, model, tokenizer)
-        train, validation = prepare(sentences), Validation(corpus.validation, Extraction(model, tokenizer), prepare)
+        train, validation = prepare(sentences), Validation(documents[1], Extraction(model, tokenizer), prepare)
         model.calibrate(train)
 
-        logger.info(f"Training on {len(train):,} sentences; validating on {len(held):,}.")
+        logger.info(f"Training on {len(train):,} {unit}; validating on {len(held):,}.")
         texts = {sentence.text for sentence in sentences}
         if shared := sum(sentence.text in texts for sentence in held):
-            logger.warning(f"warning: {shared:,} validation sentences also occur in training. That raises the scores.")
-        _tell_reach("training", model, corpus.train, train)
-        gold = [replace(raw, sentence=one) for raw, one in zip(validation.raw.examples, held, strict=True)]
-        _tell_reach("validation", model, corpus.validation, gold)
+            logger.warning(f"warning: {shared:,} validation {unit} also occur in training. That raises the scores.")
+        if reach:
+            logger.info(reach_in_words(reach))
+            for part, own, passages in zip(("training", "validation"), documents, cut, strict=True):
+                tell_facts_beyond(part, own, passages)
+        else:
+            tell_relations_beyond("training", model, corpus.train, train)
+            gold = [replace(raw, sentence=one) for raw, one in zip(validation.raw.examples, held, strict=True)]
+            tell_relations_beyond("validation", model, corpus.validation, gold)
         shares = {name: getattr(settings, f"{name}_share") for name in ("mask", "substitute", "reverse")}
         return ExtractorTrainer(
             model,
-            self.plan.args,
+            _for_passages(self.plan.args, sentences) if reach else self.plan.args,
             train_dataset=train,
             processing_class=tokenizer,
             validation=validation,
@@ -85,30 +104,49 @@ class ExtractionTask(Task):
             tokenizer_object=backend, model_max_length=self.max_length, **special_tokens(tokenizer)
         )
 
-    def new_model(self, sentences: Sequence[Sentence], tokenizer: Any) -> Extractor:
+    def new_model(self, sentences: Sequence[Any], tokenizer: Any) -> Extractor:
         """A trained start of the same kind keeps its new layers, if the data needs no type or label that it lacks."""
-        start = self.start[0]
+        start, singles = self.start[0], sentences
+        if self.design.get("reach"):
+            singles = [one for passage in sentences for _, one in sentences_of(passage)]
         learned = {
             "word_cuts": (cuts := learn_word_cuts(sentences, getattr(start.config, "word_cuts", ()))),
-            "assertions": {**(getattr(start.config, "assertions", None) or {}), **learn_assertions(sentences)},
+            "assertions": {**(getattr(start.config, "assertions", None) or {}), **learn_assertions(singles)},
         }
         shape = self.model_class.shape(sentences, cuts)
         inherits = type(start) is self.model_class and all(
-            _covers(getattr(start.config, name), shape[name]) for name in shape
+            _covers(getattr(start.config, name), shape[name]) for name in shape.keys() - {"groups_mentions"}
         )
         if inherits:
-            shape = {name: getattr(start.config, name) for name in shape}
+            groups = bool(shape.get("groups_mentions") or (start.config.groups_mentions and self.design["reach"]))
+            shape = {name: groups if name == "groups_mentions" else getattr(start.config, name) for name in shape}
         elif isinstance(start, BaseModel):
             logger.info("The starting model's other layers do not fit this data, so only its encoder is kept.")
         model = self.assemble(tokenizer, shape.pop("labels"), shape | learned)
         if inherits:
-            model.load_state_dict(start.state_dict())
+            model.load_state_dict(start.state_dict(), strict=False)  # only one of them may have layers for passages
         return model
 
-    def _sentences(self, documents: Sequence[Any], tokenizer: Any) -> list[Sentence]:
-        """Cut as they will be in use, where no annotation tells the way."""
+    def _known_reach(self) -> int | None:
+        """None if the data must decide."""
+        if "reach" not in self.design:
+            return 0
+        return self.design["reach"] or None if self.settings.reach is None else self.settings.reach
+
+    def _cut(self, document: Any, tokenizer: Any, reach: int) -> Sequence[Sentence]:
+        """As it will be cut in use, where no relation tells the way."""
         limit, language = partial(too_long, tokenizer, tokenizer.model_max_length), self.design["language"]
-        return [one for document in documents for one in split_document(document, limit, language, as_raw_text=True)]
+        if not reach:
+            return split_document(document, limit, language, as_raw_text=True)
+        sentences = split_document(document | {"relations": []}, limit, language)
+        return split_passages(document, sentences, partial(count_tokens, tokenizer), reach)
+
+
+def _for_passages(args: Any, passages: Sequence[Any]) -> Any:
+    """The batch size counts sentences, so that a step takes like time and memory for either kind of model."""
+    args, sentences = copy(args), sum(len(passage.bounds) for passage in passages)
+    args.per_device_train_batch_size = max(round(args.per_device_train_batch_size * len(passages) / sentences), 1)
+    return args
 
 
 def _covers(known: Any, needed: Any) -> bool:
@@ -123,25 +161,3 @@ def _prepare(model: Extractor, tokenizer: Any, sentences: Sequence[Sentence]) ->
         if not model.trains_encoder:
             model.keep_states(examples[first:])
     return examples
-
-
-def _tell_reach(part: str, model: Extractor, documents: Sequence[Any], examples: Sequence[Example]) -> None:
-    """A relation needs both its entities in one sentence. Each must begin and end with a word, and be expressible."""
-    entities = relations = within = 0
-    for example in examples:
-        words = [example.word_numbers(entity.spans) for entity in example.sentence.entities]
-        decoded = model.expressible(len(example.words), words)
-        reached = [
-            own in decoded and example.character_spans(example.word_ranges(entity.spans)) == entity.spans
-            for entity, own in zip(example.sentence.entities, words, strict=True)
-        ]
-        entities, within = entities + sum(reached), within + len(example.sentence.relations)
-        relations += sum(reached[one.subject] and reached[one.object] for one in example.sentence.relations)
-    all_entities, all_relations = (sum(len(one.get(key, [])) for one in documents) for key in ("entities", "relations"))
-    lost = f"{all_relations - relations:,} of {all_relations:,} gold relations are out of this model's reach"
-    causes = f"{all_relations - within:,} cross the end of a sentence or of --max_length tokens"
-    causes += f", and {all_entities - entities:,} entities cannot be expressed"
-    if (relations, entities) == (all_relations, all_entities):
-        logger.info(f"In the {part} data, {lost}.")
-    else:
-        logger.warning(f"In the {part} data, {lost}: {causes}.")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-from modeling_klue_re.schema import Sentence
+from modeling_klue_re.schema import Passage, Sentence
 
 # A space, or the "of" that a compound leaves out: "production of insulin" is "insulin production".
 _LINK = re.compile(r" (?:of |of the |del? |de l[ao]s? )?")
@@ -25,6 +25,8 @@ def reverse_phrases(sentence: Sentence) -> Sentence:
             words = text[slice(*spans[number])]
             written, gap = written + gap + words, " "
             entities[number] = entities[number]._replace(spans=((len(written) - len(words), len(written)),))
+        if isinstance(sentence, Passage):  # its sentences must stay where they are, and a model reads spaces as one
+            written = written.ljust(read)
     return replace(sentence, text=written + text[read:], entities=entities)
 
 

@@ -1,0 +1,4 @@
+# CoNLL04: news sentences.
+architecture: joint
+model_name_or_path: FacebookAI/roberta-base
+num_train_epochs: 20
