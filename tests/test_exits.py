@@ -1,15 +1,19 @@
 """Focus and early exits: what a model computes, and how a run chooses among its shortcuts."""
 
 import json
+import shutil
+from copy import deepcopy
 
 import numpy as np
 import pytest
 import torch
 from test_encoder import IDS, MASK, error
+from test_processes import launch_two
 from tiny import read_jsonl, record, write_jsonl
 from transformers import AutoConfig, AutoModel, pipeline
 
 import klue_re
+from klue_re.loading import load_model
 from klue_re.training.pairs import shortcuts, trainer
 from modeling_klue_re import RBertConfig, RBertModel, encoder_projections
 
@@ -201,3 +205,23 @@ def test_a_batch_in_pieces_trains_the_same_weights(backbone, rows, tmp_path, mon
             klue_re.train(rows[:96], rows[-3:], output_dir=tmp_path / str(tokens), **flags).model.state_dict()
         )
     torch.testing.assert_close(*weights)
+
+
+def test_a_saved_model_takes_its_shortcut_without_the_package(trained, check_without_the_package, tmp_path):
+    model, tokenizer = load_model(str(trained))
+    model.config.exits, model.config.shortcuts = [[1, 2]], [route(0.3)]
+    model.exit_heads.append(deepcopy(model.head))
+    for part in model, tokenizer:
+        part.save_pretrained(tmp_path / "model")
+    check_without_the_package(tmp_path / "model")
+
+
+def test_two_processes_train_exits_and_a_focus_and_the_focus_exports(run, backbone, rows, tmp_path):
+    start, data = shutil.copytree(backbone("bert"), tmp_path / "start"), write_jsonl(tmp_path / "rows.jsonl", rows)
+    AutoModel.from_config(AutoConfig.from_pretrained(start, num_hidden_layers=4)).save_pretrained(start)
+    flags = f"--train_file {data} --validation_file {data} --model_name_or_path {start} --focus_layer 2 --use_cpu"
+    launch_two("-m", "klue_re", "train", *flags.split(), "--max_steps=3", "--output_dir", tmp_path / "model")
+    config = klue_re.load(tmp_path / "model").model.config
+    assert (config.exits, config.focus_layer, bool(config.shortcuts)) == ([[1, 2]], 2, True)
+    pytest.importorskip("onnxruntime")
+    assert json.loads(run("export", tmp_path / "model", "--output_dir", tmp_path / "onnx").out)["largest_gap"] < 1e-4
