@@ -8,6 +8,9 @@ if TYPE_CHECKING:
 
     from .api import load, new_model, read, train
     from .graph import to_graph, write_graph
+    from .labelling.next_labels import suggest
+    from .labelling.teacher import label
+    from .labelling.wrong_labels import wrong_labels
     from .pages.notebook import to_dataframe
     from .prediction import Model
     from .training.losses import FocalLoss
@@ -19,15 +22,18 @@ __all__ = [
     "InputError",
     "Model",
     "RelationMetric",
+    "label",
     "load",
     "new_model",
     "read",
     "score",
+    "suggest",
     "to_dataframe",
     "to_graph",
     "train",
     "write",
     "write_graph",
+    "wrong_labels",
 ]
 
 # Each name is imported when it is first used, since torch alone takes seconds.
@@ -36,6 +42,9 @@ _HOMES = {
     **dict.fromkeys(("write", "score", "InputError"), "data_scripts"),
     **dict.fromkeys(("to_graph", "write_graph"), ".graph"),
     "to_dataframe": ".pages.notebook",
+    "suggest": ".labelling.next_labels",
+    "wrong_labels": ".labelling.wrong_labels",
+    "label": ".labelling.teacher",
     "Model": ".prediction",
     "FocalLoss": ".training.losses",
     "RelationMetric": ".training.pairs.metric",

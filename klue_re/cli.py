@@ -17,6 +17,8 @@ from .process import import_plugin, is_first_process, leave_process_group, use_e
 COMMANDS = {
     "train": "train a model on labelled pairs or annotated documents",
     "predict": "label entity pairs, or find the entities and relations in texts",
+    "suggest": "pick the examples to label next, or list the labels most likely to be wrong",
+    "label": "have a language model annotate text, through an endpoint that you name",
     "score": "score predictions against gold labels",
     "graph": "merge triples into a knowledge graph: GraphML, Turtle, Neo4j or a page",
     "report": "write a page of scores, plots and mistakes",
