@@ -94,6 +94,7 @@ def test_texts_become_marked_documents_by_structured_output(server, run):
     body = server.seen[0]["body"]
     fields = body["response_format"]["json_schema"]["schema"]["properties"]
     assert fields["relations"]["items"]["properties"]["label"]["enum"] == ["works_for"]
+    assert fields["entities"]["maxItems"] == 16
     assert body["temperature"] == 0 and "{subject} works for {object}" in body["messages"][0]["content"]
 
 

@@ -39,7 +39,7 @@ class Asker:
             for request, answer in progress(zip(distinct, coming, strict=True), "labelling", len(distinct), "requests"):
                 answers[request] = answer
                 if len(answers) == min(_TRIAL, len(distinct)) and all(isinstance(one, str) for one in answers.values()):
-                    advice = "The endpoint must support structured output. To ask again, add --retry_failed."
+                    advice = "To ask again, add --retry_failed."
                     raise InputError(f"no usable answer came in {len(answers)} requests: {answer}\n{advice}")
         finally:
             self.endpoint.stop()
