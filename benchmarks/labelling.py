@@ -40,7 +40,7 @@ def kept(path: Path, make: Callable[[], Any]) -> Any:
 def learning_curve(args: Namespace, flags: dict[str, Any], seed: int, *, ours: bool) -> list[dict[str, float]]:
     """Both ways start from the same random texts, and every round trains from the backbone."""
     train, scored, validation = klue_re.read(args.train), klue_re.read(args.scored), klue_re.read(args.validation)
-    pool = list({one["text"]: one for one in train}.values())
+    pool: list[Any] = list({one["text"]: one for one in train}.values())
     random.Random(seed).shuffle(pool)
     hidden = {one["id"]: one | {"relations": []} if args.given_entities else without_entities(one) for one in pool}
 
@@ -57,7 +57,7 @@ def learning_curve(args: Namespace, flags: dict[str, Any], seed: int, *, ours: b
             "picked": [one["id"] for one in picked],
         }
 
-    ids, curve = [one["id"] for one in pool[: args.sizes[0]]], []
+    ids, curve = [one["id"] for one in pool[: args.sizes[0]]], list[Any]()
     for size, following in pairwise([*args.sizes, args.sizes[-1]]):
         ours_now = ours or not curve  # the first round is shared
         place = args.folder / f"{'ours' if ours_now else 'random'}-{seed}-{size}"
@@ -68,7 +68,7 @@ def learning_curve(args: Namespace, flags: dict[str, Any], seed: int, *, ours: b
     return curve
 
 
-def needed(sizes: Sequence[int], scores: Sequence[float], goal: float) -> str:
+def needed(sizes: Sequence[int], scores: np.ndarray, goal: float) -> str:
     """Where the curve, drawn straight between its points, first reaches the goal."""
     at = next((at for at, score in enumerate(scores) if score >= goal), None)
     if at is None:

@@ -63,6 +63,9 @@ def test_paragraphs_of_raw_text_become_tasks(extractor, run, tmp_path):
     for task, expected in zip(tasks, klue_re.load(model).predict([one["text"] for one in tasks]), strict=True):
         assert len(task["relations"]) == len(expected["relations"]) > 0
     assert [one["text"] for one in lines(run("suggest", model, notes, "--whole_texts"))] == [text]
+    table = [{"body": task["text"]} for task in tasks] + [{"body": "Nada."}]
+    picked = klue_re.suggest(model, table, labelled=tmp_path / "tasks.json", columns={"text": "body"})
+    assert [one["text"] for one in picked] == ["Nada."]
 
 
 def test_a_pair_model_picks_among_documents_with_entities(trained, run, tmp_path):

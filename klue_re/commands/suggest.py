@@ -3,6 +3,7 @@
 from argparse import ArgumentParser
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from data_scripts import InputError, stream
 from data_scripts.output import check_output
@@ -19,7 +20,8 @@ from .options import (
     read_keywords,
 )
 
-_FOR_NEXT = ("labelled", "whole_texts", "keep_entities", "ner_model", "precision")
+_FOR_PICKING = ("labelled", "whole_texts", "keep_entities")
+_FOR_NEXT = (*_FOR_PICKING, "ner_model", "precision")
 _FOR_WRONG = ("num_folds", "work_dir", "recipe")
 
 
@@ -35,13 +37,14 @@ def main(argv: Sequence[str], prog: str) -> None:
     from ..labelling.wrong_labels import wrong_labels
     from ..prediction import Model
 
-    def given(names: Sequence[str]) -> dict[str, object]:
+    def given(names: Sequence[str]) -> dict[str, Any]:
         return {name: getattr(args, name) for name in names if getattr(args, name) != parser.get_default(name)}
 
     find = args.find or ("next" if given(_FOR_NEXT) else None)
     find = find or ("next" if unlabelled_and_labelled(list(stream(args.input, **options)))[0] else "wrong")
     if stray := [*given(_FOR_NEXT)] if find == "wrong" else [*given(_FOR_WRONG), *rest]:
-        raise InputError(f"{stray[0].lstrip('-')} is no option of --find {find}")
+        flag = stray[0].lstrip("-").replace("keep_", "ignore_")
+        raise InputError(f"--{flag} is no option of --find {find}")
     if find == "wrong":
         output = output_of(args, "records")
         flags = read_command_line(rest) | given([*_FOR_WRONG, "use_cpu", "language"])
@@ -49,7 +52,7 @@ def main(argv: Sequence[str], prog: str) -> None:
     else:
         run = {name: getattr(args, name) for name in ("precision", "use_cpu", "ner_model", "language")}
         model = Model(args.model, **run, ner_types=dict(args.ner_types))
-        rows = suggest(model, args.input, args.count, **given(_FOR_NEXT[:3]), **options)  # type: ignore[arg-type]
+        rows = suggest(model, args.input, args.count, **given(_FOR_PICKING), **options)
         output_of(args, "documents").write(rows)
 
 

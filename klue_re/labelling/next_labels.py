@@ -1,7 +1,7 @@
 """The rows that are most worth labelling next."""
 
 import logging
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -49,6 +49,7 @@ def suggest(
     if not pool:
         pool, done = done, []
     if labelled is not None:
+        options["columns"] = _present_columns(labelled, data.options.columns)
         others = stream(labelled, **options)
         done += others.records() if as_records else others
     if not (as_records or whole_texts):
@@ -73,6 +74,11 @@ def unlabelled_and_labelled(rows: Sequence[Row]) -> tuple[list[Row], list[Row]]:
         return bool(row["label"]) if is_record(row) else are_related and "entities" in row
 
     return [row for row in rows if not has_labels(row)], list(filter(has_labels, rows))
+
+
+def _present_columns(source: Any, columns: Mapping[str, str]) -> dict[str, str]:
+    """An annotation tool's export has other columns than the file that went in."""
+    return {field: column for field, column in columns.items() if column in stream(source).first_row}
 
 
 def _pick_records(model: Model, records: Sequence[Any], labelled: Sequence[str], count: int) -> list[Row]:

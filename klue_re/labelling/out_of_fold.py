@@ -60,7 +60,7 @@ def out_of_fold(records: Sequence[Any], flags: Flags, count: int, folder: Path, 
     records = [record | {"guid": str(number)} for number, record in enumerate(records)]
     run = json.dumps([records, flags, count, model_identity(flags["model_name_or_path"])], default=str)
     folder /= sha256(run.encode()).hexdigest()[:16]
-    negative, chances = flags["negative_label"], {}
+    negative, chances = flags["negative_label"], dict[str, Chances]()
     for number, (rest, held) in enumerate(folds(records, count), 1):
         place, results = folder / f"fold-{number}", folder / f"fold-{number}.json"
         if not results.exists():
@@ -85,7 +85,7 @@ def _place(entity: Row) -> tuple[Any, ...]:
     return *entity["spans"][0], entity["type"]
 
 
-def _documents(records: Iterable[Row], negative_label: str) -> list[Row]:
+def _documents(records: Iterable[Any], negative_label: str) -> list[Row]:
     """One for each sentence, with the entities and relations of all its records."""
     entities: dict[str, dict[Any, Row]] = defaultdict(dict)
     relations: dict[str, list[Row]] = defaultdict(list)
@@ -97,7 +97,7 @@ def _documents(records: Iterable[Row], negative_label: str) -> list[Row]:
     return [{"text": text, "entities": [*own.values()], "relations": relations[text]} for text, own in entities.items()]
 
 
-def _extracted(model: Model, records: Sequence[Row], negative_label: str) -> list[Chances]:
+def _extracted(model: Model, records: Sequence[Any], negative_label: str) -> list[Chances]:
     """An extractor tells only each pair's likeliest labels."""
     chances: dict[Any, Chances] = defaultdict(dict)
     for document in model.extract(read(_documents(records, negative_label)), threshold=0):

@@ -79,7 +79,7 @@ def label(
     with closing(Endpoint(endpoint, api_key_env, requests_per_minute)) as server:
         ontology, data = read_ontology(schema), stream(rows, annotated=False, **options)
         records = list(data.records(labels="ignored")) if data.kind == "records" else []
-        documents = [as_document(one, "") for one in records] or list(data.documents(annotated=False))
+        documents: list[Any] = [as_document(one, "") for one in records] or list(data.documents(annotated=False))
         documents = [without_entities(one) if ignore_entities or not one.get("entities") else one for one in documents]
         _check_types(documents, ontology, data)
         are_pairs = bool(records) and not ignore_entities
@@ -116,7 +116,7 @@ def _questions(document: Any, schema: Ontology, *, whole: bool) -> Iterator[Ques
         if "entities" in document:
             given = {at: one for at, one in enumerate(document["entities"]) if start <= cover(one)[0] < end}
         if given is None or len(given) > 1:
-            request = request_for(schema, text[start:end], given and [*given.values()])
+            request = request_for(schema, text[start:end], [*given.values()] if given else None)
             yield Question((start, end), given, json.dumps(request))
 
 

@@ -89,7 +89,7 @@ def _trained(name: str, records: Sequence[Any], data: Data, given: Flags, count:
     return out_of_fold(records, own, count, folder, extracts=extracts)
 
 
-def _disputed(records: Sequence[Row], chances: Sequence[Chances], *, several_labels: bool) -> Iterator[Row]:
+def _disputed(records: Sequence[Any], chances: Sequence[Chances], *, several_labels: bool) -> Iterator[Row]:
     """The doubt is by how much another label beats the given one. Among `several_labels` of a pair, none is a rival."""
     given = defaultdict(set)
     pairs = [(one["source"], pair_of(one)) if several_labels else at for at, one in enumerate(records)]
