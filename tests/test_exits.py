@@ -7,6 +7,7 @@ from copy import deepcopy
 import numpy as np
 import pytest
 import torch
+from documents import write_corpus
 from test_encoder import IDS, MASK, error
 from test_processes import launch_two
 from tiny import read_jsonl, record, write_jsonl
@@ -14,6 +15,7 @@ from transformers import AutoConfig, AutoModel, pipeline
 
 import klue_re
 from klue_re.loading import load_model
+from klue_re.training.extraction import int8
 from klue_re.training.pairs import shortcuts, trainer
 from modeling_klue_re import RBertConfig, RBertModel, encoder_projections
 
@@ -225,3 +227,18 @@ def test_two_processes_train_exits_and_a_focus_and_the_focus_exports(run, backbo
     assert (config.exits, config.focus_layer, bool(config.shortcuts)) == ([[1, 2]], 2, True)
     pytest.importorskip("onnxruntime")
     assert json.loads(run("export", tmp_path / "model", "--output_dir", tmp_path / "onnx").out)["largest_gap"] < 1e-4
+
+
+def test_an_extractor_takes_int8_only_after_enough_validation(extractor, tmp_path, monkeypatch):
+    start = extractor("joint")
+    assert klue_re.load(start).model.config.shortcuts == []
+    monkeypatch.setattr(int8, "FEWEST_RELATIONS", 5)
+    data = write_corpus(tmp_path / "data", 15, 1)
+    model = klue_re.train(data, data, model_name_or_path=start, max_steps=1, output_dir=tmp_path / "model")
+    assert model.model.config.shortcut(0.5)["int8"]
+    found = model.predict(data, keep_entities=False)
+    assert klue_re.score(data, found)["f1"] == pytest.approx(model.scores["f1"])
+    monkeypatch.setattr("modeling_klue_re.base_model.gains_by_int8", lambda _: True)
+    rounded = klue_re.load(tmp_path / "model", precision="int8").predict(data, keep_entities=False)
+    assert model.predict(data, keep_entities=False) == rounded
+    assert klue_re.load(tmp_path / "model", f1_tolerance=0).predict(data, keep_entities=False) != rounded

@@ -10,12 +10,15 @@ from modeling_klue_re import Extractor
 from modeling_klue_re.text_words import Example
 
 from ..trainer import Diverged, HeadTrainer
+from .int8 import measure_int8
 from .noise import Noise
 from .validation import Validation
 
 
 class ExtractorTrainer(HeadTrainer):
     """A batch is a list of examples: the model builds its own tensors."""
+
+    model: Any
 
     def __init__(self, model: Extractor, args: Any, *, validation: Validation, noise: Noise, **others: Any) -> None:
         if args.metric_for_best_model != "micro_f1":
@@ -35,6 +38,7 @@ class ExtractorTrainer(HeadTrainer):
         return EvalLoopOutput(np.empty(0), None, self._metrics(), len(self.validation.raw.examples))
 
     def final_metrics(self) -> dict[str, float]:
+        self.model.config.shortcuts = measure_int8(self.validation)  # first, so that the thresholds suit it
         self.validation.tune()
         return self._metrics()
 

@@ -49,7 +49,7 @@ class Validation:
 
     def scores(self) -> dict[str, float]:
         """From the text alone."""
-        return self._scores(self.raw.joined(self.raw.annotated()))
+        return self.scores_of(self.raw.joined(self.raw.annotated()))
 
     def tune(self) -> None:
         """Set each threshold in turn to its best value, or of equals to the nearest to its default."""
@@ -77,13 +77,13 @@ class Validation:
                 found = inputs.joined(inputs.annotated(None if goal == "f1" else 1))
             else:
                 found = inputs.joined(_above(value, sentence) for sentence in related)
-            results[value] = self._scores(found)[goal]
+            results[value] = self.scores_of(found)[goal]
             has_dropped = name not in _GOALS and results[value] < max(results.values()) - _CLEAR_DROP
             if has_dropped or _count(found, kind) > _EXCESS * _count(self.gold, kind):
                 break
         return results
 
-    def _scores(self, predicted: Sequence[Any]) -> dict[str, float]:
+    def scores_of(self, predicted: Sequence[Any]) -> dict[str, float]:
         strict = document_scores(self.gold, predicted)
         parts = strict, *map(strict.get, ("entities", "relations", "attributes"))
         scores = {name: part["f1"] for name, part in zip(SCORES, parts, strict=True) if part}
