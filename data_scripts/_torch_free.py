@@ -9,7 +9,7 @@ from importlib import import_module
 from importlib.util import find_spec, module_from_spec
 
 _PACKAGE = "modeling_klue_re"
-_MODULES = ("schema", "text_cuts", "text_sentences", "assertion")
+_MODULES = ("schema", "text_cuts", "text_sentences", "assertion", "pair_context")
 
 if _PACKAGE not in sys.modules and (_spec := find_spec(_PACKAGE)):
     sys.modules[_PACKAGE] = module_from_spec(_spec)

@@ -47,6 +47,8 @@ def build_ensemble(
         check_same_labels(names[0], first.labels, name, model.config.labels)
         if model.config.negative_label != first.negative_label:
             raise InputError(f"{names[0]} and {name} have different negative labels")
+        if model.config.context_sentences != first.context_sentences:
+            raise InputError(f"{names[0]} and {name} were trained with different --context_sentences")
         models += getattr(model, "members", [model])
         tokenizers += getattr(tokenizer, "members", [tokenizer])
         shares += [weight * share for share in getattr(model.config, "weights", [1.0])]

@@ -47,7 +47,7 @@ class EnsembleModel(PairClassifier):
             else None,
             members=[json.loads(member.config.to_json_string()) for member in members],
             weights=[weight / sum(weights) for weight in weights],
-            **{name: getattr(first, name) for name in ("id2label", "label2id", "negative_label")},
+            **{name: getattr(first, name) for name in ("id2label", "label2id", "negative_label", "context_sentences")},
         )
         with torch.device("meta"):
             ensemble = cls(config)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import islice, permutations
+from itertools import islice
 from typing import Any
 
 from .assertion import with_assertions
@@ -11,6 +11,7 @@ from .assertion_language import language_of
 from .batching import WINDOW
 from .extraction_passages import join_passages, split_passages, with_fact_assertions
 from .extraction_tagger import EntityTagger
+from .pair_context import pairs_of, tagged, with_neighbours
 from .pair_input import check_type
 from .schema import Relation, Sentence, says_no_relation
 from .text_languages import UNDETERMINED, check_language
@@ -35,6 +36,7 @@ class Extraction:
         self.finds_entities = hasattr(model, "annotate")
         self.tagger = tagger
         self.reach: int = getattr(model.config, "reach", 0)
+        self.context: int = getattr(model.config, "context_sentences", 0)
         self.at_a_time = WINDOW // _SENTENCES_IN_A_PASSAGE if self.reach else WINDOW
         self.language = check_language(language) if language else getattr(model.config, "language", "en")
         # A config's English is only the default, so it tells nothing about a text.
@@ -73,18 +75,19 @@ class Extraction:
         sentences = [replace(sentence, language=language) for sentence in sentences]
         if self.reach:
             return [*split_passages(document, sentences, partial(count_tokens, self.tokenizer), self.reach)]
-        return sentences
+        return with_neighbours(document["text"], sentences, self.context)
 
     def join(self, document: Mapping[str, Any], results: Iterable[Any]) -> dict[str, Any]:
         """The document with what was found in the parts that `split` gave."""
-        return (join_passages if self.reach else join_sentences)(document, results)
+        found_again = self.context and document.get("entities") is None  # in each neighbourhood that holds them
+        return (join_passages if self.reach or found_again else join_sentences)(document, results)
 
     def annotate(
         self, sentences: Iterable[Sentence], advance: Advance = int, threshold: float | None = None
     ) -> Iterator[Sentence]:
         sentences, learned = iter(sentences), getattr(self.model.config, "assertions", None)
         unrelated = set(filter(says_no_relation, self.model.config.labels))  # a model of format 1 or 2 may have one
-        judge: Any = with_fact_assertions if self.reach else with_assertions
+        judge: Any = with_fact_assertions if self.reach or self.context else with_assertions
         while window := list(islice(sentences, self.at_a_time)):
             done = self._annotate_window(window, threshold)
             advance(sum(sentence.new_characters for sentence in window))
@@ -96,7 +99,7 @@ class Extraction:
         if self.finds_entities:
             return self.model.annotate(self.model.prepare(sentences, self.tokenizer), threshold)
         raw = [sentence for sentence in sentences if not sentence.given]
-        found = iter(self.tagger.find(raw) if self.tagger and raw else [])
+        found = iter(tagged(raw, self.tagger.find) if self.tagger and raw else [])
         done = [replace(one, entities=one.entities if one.given else next(found), relations=[]) for one in sentences]
         self._label_pairs(done, threshold or 0.0)
         return done
@@ -117,7 +120,7 @@ class Extraction:
         pairs = (
             (sentence, subject, object_)
             for sentence in sentences
-            for subject, object_ in permutations(range(len(sentence.entities)), 2)
+            for subject, object_ in pairs_of(sentence)
             if not seen or (sentence.entities[subject].type, sentence.entities[object_].type) in seen
         )
         while window := list(islice(pairs, WINDOW)):

@@ -24,20 +24,28 @@ def split_passages(
     grouped, by_subject = any(concepts), defaultdict(list)
     for relation in document.get("relations") or []:
         by_subject[concepts[relation["subject"]] or relation["subject"]].append(relation)
-    passages, done = [], 0
-    for run in _runs([max(count_tokens(one.text), len(one.entities)) for one in sentences], reach):
+    runs = _runs([max(count_tokens(one.text), len(one.entities)) for one in sentences], reach)
+    passages = list(passages_of(document["text"], sentences, runs))
+    for passage in passages:
+        mentions = zip(passage.numbers, passage.entities, strict=True)
+        passage.entities = [entity._replace(concept=concepts[number]) for number, entity in mentions]
+        passage.grouped, passage.relations = grouped, list(_stated_in(passage, by_subject, concepts))
+    return passages
+
+
+def passages_of(text: str, sentences: Sequence[Sentence], runs: Iterable[slice]) -> Iterator[Passage]:
+    """Each run of the text's `sentences`, with their entities."""
+    done = 0
+    for run in runs:
         own = sentences[run]
         start, end = own[0].start, own[-1].start + len(own[-1].text)
-        passage = Passage(document["text"][start:end], start, own[0].given, language=own[0].language, grouped=grouped)
+        passage = Passage(text[start:end], start, own[0].given, language=own[0].language)
         passage.repeated, done = max(done - start, 0), end
         for sentence in own:
             passage.bounds += shifted([(0, len(sentence.text))], by := sentence.start - start)
             passage.numbers += sentence.numbers
-            for number, entity in zip(sentence.numbers, sentence.entities, strict=True):
-                passage.entities.append(entity._replace(spans=shifted(entity.spans, by), concept=concepts[number]))
-        passage.relations = list(_stated_in(passage, by_subject, concepts))
-        passages.append(passage)
-    return passages
+            passage.entities += (entity._replace(spans=shifted(entity.spans, by)) for entity in sentence.entities)
+        yield passage
 
 
 def join_passages(document: Mapping[str, Any], passages: Iterable[Passage]) -> dict[str, Any]:

@@ -13,13 +13,20 @@ class ClassifierConfig(BaseConfig):
     Args:
         negative_label: the label that micro-F1 leaves out, if there is one.
         type_pairs: the subject and object types that training showed together, or None if any may be.
+        context_sentences: in a document, how many sentences on either side of a subject's it reads and looks in.
     """
 
     def __init__(
-        self, *, negative_label: str | None = None, type_pairs: list[list[str]] | None = None, **kwargs: Any
+        self,
+        *,
+        negative_label: str | None = None,
+        type_pairs: list[list[str]] | None = None,
+        context_sentences: int = 0,
+        **kwargs: Any,
     ) -> None:
         self.negative_label = negative_label
         self.type_pairs = type_pairs
+        self.context_sentences = context_sentences
         if not IS_INSTALLED:  # `pipeline` infers its task only if a config declares just one, so the other goes here
             register_extraction()
         super().__init__(**kwargs)

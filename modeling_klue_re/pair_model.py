@@ -28,7 +28,7 @@ class RelationModel(EncoderModel, PairClassifier):
     flags = frozenset(
         {"num_folds", "members", "ner_model", "ner_types", "teacher", "teacher_weight", "teacher_temperature"}
         | {"recurrent_layer", "marker_style", "type_words", "pair_prefix", "question", "head_dropout"}
-        | {"focus_layer", "early_exits"}
+        | {"context_sentences", "focus_layer", "early_exits"}
         | {"loss", "focal_gamma", "class_weights", "label_smoothing_factor", "optimizer", "head_learning_rate"}
     )
     needs_types = False  # even with markers that show none

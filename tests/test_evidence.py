@@ -94,6 +94,8 @@ def test_a_table_and_a_graph_quote_the_evidence_and_both_ends(tmp_path, evidence
     pieces = item.get("sentence_spans", [[0, len(quote)]])
     assert " … ".join(TEXT[start:end] for start, end in pieces) == quote
     assert dict(klue_re.to_graph(table).edges) == dict(klue_re.to_graph(given).edges)
+    retyped = [{name.replace("_", " ").title(): cell for name, cell in record.items()} | {"Score": "０．５"}]
+    assert dict(klue_re.to_graph(retyped).edges) == dict(klue_re.to_graph(given).edges)
 
 
 def test_a_table_holds_the_spans_of_the_evidence(tmp_path):

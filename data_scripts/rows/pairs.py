@@ -2,10 +2,10 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from itertools import permutations
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+from modeling_klue_re.pair_context import pairs_of, with_neighbours
 from modeling_klue_re.schema import Sentence
 from modeling_klue_re.text_sentences import pair_record, split_document
 
@@ -16,21 +16,44 @@ from ..schema import UNTYPED, Record, Row, make_entity, own_columns, travelling_
 logger = logging.getLogger(__name__)
 
 ROLES = ("subject_entity", "object_entity")
+# Rows with context quote each other's sentences, so a split keeps those of a stretch of text on one side.
+SPLIT_GROUP, _SENTENCES_IN_A_GROUP = "split_group", 20
 
 
-def as_records(documents: Iterable[Any], negative_label: str, *, quiet: bool = False) -> Iterator[Row]:
-    """A row for each ordered pair of entities in a sentence, and one more for each further label of the pair."""
+def as_records(
+    documents: Iterable[Any], negative_label: str, *, context: int = 0, quiet: bool = False
+) -> Iterator[Row]:
+    """A row for each ordered pair of entities in a sentence, and one more for each further label of the pair.
+
+    With `context`, a row's text has that many sentences on either side of the subject's, and the object is in any.
+    """
     unrelated, lost = NO_RELATION if negative_label.lower() == "none" else negative_label, 0
     for document in documents:
         with as_input_error(document["id"]):
-            sentences = split_document(document)
+            sentences = split_document(document | {"relations": []} if context else document)
         lost += len(document["relations"]) - sum(len(sentence.relations) for sentence in sentences)
         others = {"source": document["id"]} | travelling_columns(document)
-        scores = _unchecked_scores(document)
-        for sentence in sentences:
-            yield from (with_columns(row, others) for row in _pairs(document, sentence, unrelated, scores))
-    if lost and not quiet:
+        stated, scores = _stated(document), _unchecked_scores(document)
+        for number, sentence in enumerate(with_neighbours(document["text"], sentences, context)):
+            group = {SPLIT_GROUP: f"{document['id']}:{number // _SENTENCES_IN_A_GROUP}"} if context else {}
+            rows = _pairs(document, sentence, unrelated, stated, scores)
+            yield from (with_columns(row, group | others) for row in rows)
+    if lost and not (quiet or context):
         logger.info(f"{lost:,} relations join no two entities of a sentence, so they give no record.")
+
+
+def _stated(document: Row) -> dict[tuple[int, int], dict[str, Any]]:
+    """For each pair of entities, the assertion of each of its labels."""
+    stated: dict[tuple[int, int], dict[str, Any]] = defaultdict(dict)
+    for relation in document["relations"]:
+        for ends in _orders(relation):
+            stated[ends][relation["label"]] = relation.get("assertion")
+    return stated
+
+
+def _orders(relation: Row) -> list[tuple[int, int]]:
+    ends = relation["subject"], relation["object"]
+    return [ends, ends[::-1]] if relation.get("symmetric") else [ends]
 
 
 def _unchecked_scores(document: Row) -> dict[tuple[Any, ...], Row]:
@@ -39,22 +62,19 @@ def _unchecked_scores(document: Row) -> dict[tuple[Any, ...], Row]:
         (*ends, one["label"]): {"score": one["score"]}
         for one in document["relations"]
         if "score" in one and not one.get("assertion")
-        for ends in [(one["subject"], one["object"]), (one["object"], one["subject"])][: 1 + one.get("symmetric", 0)]
+        for ends in _orders(one)
     }
 
 
-def _pairs(document: Row, sentence: Sentence, unrelated: str, scores: dict[tuple[Any, ...], Row]) -> Iterator[Row]:
-    assertions: dict[tuple[int, int], dict[str, Any]] = defaultdict(dict)
-    for relation in sentence.relations:
-        assertions[relation.subject, relation.object][relation.label] = relation.assertion
-        if relation.symmetric:
-            assertions[relation.object, relation.subject][relation.label] = relation.assertion
-    for pair in permutations(range(len(sentence.numbers)), 2):
+def _pairs(
+    document: Row, sentence: Sentence, unrelated: str, stated: Mapping[Any, Row], scores: Mapping[Any, Row]
+) -> Iterator[Row]:
+    for pair in pairs_of(sentence):
         record, numbers = pair_record(sentence, *pair), [sentence.numbers[end] for end in pair]
         for role, number in zip(ROLES, numbers, strict=True):
             record[role]["concept"] = document["entities"][number].get("concept")
         guid = ":".join(map(str, (document["id"], *numbers)))
-        for copy, (label, assertion) in enumerate(assertions.get(pair, {unrelated: None}).items()):
+        for copy, (label, assertion) in enumerate(stated.get(tuple(numbers), {unrelated: None}).items()):
             row = {"guid": f"{guid}:{copy}" if copy else guid, **record, "label": label, "assertion": assertion}
             yield row | scores.get((*numbers, label), {})
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from math import isfinite
 from typing import Any
+from unicodedata import normalize
 
 from data_scripts import Data, InputError
 from data_scripts.reading import Table
@@ -42,7 +43,7 @@ def _by_document(records: Iterable[Row], negative_label: str) -> Iterator[Source
     """A table may have been sorted, so no document is whole before the last row."""
     named: dict[str, list[Row]] = defaultdict(list)
     for given in records:
-        record = {str(name).strip().lower(): cell for name, cell in given.items()} | given
+        record = {"_".join(str(name).lower().split()): cell for name, cell in given.items()} | given
         one = _as_document(record, negative_label)
         if record.get("document") in (None, ""):
             yield one, [one]
@@ -109,7 +110,7 @@ def _sentence_spans(record: Row) -> tuple[Span, ...]:
 
 def _number(cell: Any) -> float | None:
     with suppress(TypeError, ValueError):
-        number = float(cell.replace(",", ".") if isinstance(cell, str) else cell)
+        number = float(normalize("NFKC", cell).replace(",", ".") if isinstance(cell, str) else cell)
         return number if isfinite(number) else None
     return None
 

@@ -80,7 +80,7 @@ def _text_form(extraction: Extraction) -> None:
             raise ValueError("the text is empty")
         document: Any = next(extraction([{"id": "demo", "text": text}]))
         starts = [sentence.start for sentence in extraction.split({"text": text})]
-        if extraction.reach:  # passages overlap
+        if extraction.reach or extraction.context:  # passages overlap
             starts = sentence_starts(document)
         csv, tsv = _triples(document, "csv"), _triples(document, "tsv").removeprefix("\ufeff")
         return draw_document(document, starts, exports=render("exports.html", csv=csv, tsv=tsv))

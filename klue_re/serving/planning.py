@@ -11,6 +11,7 @@ from data_scripts.errors import as_input_error
 from data_scripts.formats import format_of
 from data_scripts.formats.source import InMemory
 from data_scripts.rows.pairs import ROLES
+from modeling_klue_re.pair_context import subjects_of
 from modeling_klue_re.schema import Passage, Sentence
 
 from ..entity_types import with_types
@@ -40,7 +41,7 @@ def plan_documents(model: Model, documents: Sequence[Any], max_pairs: int, thres
         with as_input_error(f"the document {document['id']:.60}"):
             sentences.append(model.extraction.split(document))
     items = [sentence for own in sentences for sentence in own]
-    check_size(sum(len(one.entities) * (len(one.entities) - 1) for one in items), max_pairs, "pairs")
+    check_size(sum(len(subjects_of(one)) * (len(one.entities) - 1) for one in items), max_pairs, "pairs")
 
     def finish(results: list[Sentence]) -> list[Any]:
         done = iter(results)

@@ -73,6 +73,8 @@ class Settings(BaseModel, frozen=True, use_attribute_docstrings=True, coerce_num
     """what precedes the sentence (default: none; for concat, pair)"""
     question: str | None = None
     """the question, with {subject} and {object} in it"""
+    context_sentences: int | None = Field(None, ge=0)
+    """pair models on documents: read this many sentences on either side, and relate their entities too (default: 0)"""
     max_length: int | None = None
     """the most tokens of an input (default: the backbone's, up to 512)"""
     head_dropout: Share = 0.1

@@ -3,8 +3,10 @@
 import random
 import warnings
 from collections.abc import Collection, Sequence
+from typing import Any
 
 from data_scripts import InputError, Record
+from data_scripts.rows.pairs import SPLIT_GROUP
 
 # Fixed, so that runs with different seeds are scored on the same rows.
 _SEED = 0
@@ -30,12 +32,16 @@ def apart_from(records: Sequence[Record], validation: Sequence[Record]) -> list[
 
 def hold_out(records: Sequence[Record], share: float) -> Split:
     """The rows to train on, and those to validate on."""
-    return _split(records, held_out_sentences({record["sentence"] for record in originals(records)}, share))
+    groups = _groups(originals(records))
+    held = held_out_sentences(set(groups.values()), share)
+    return _split(records, {sentence for sentence, group in groups.items() if group in held})
 
 
 def held_out_sentences(sentences: Collection[str], share: float) -> set[str]:
     if len(sentences) < 2:
-        raise InputError("there are not two original sentences, so none can be held out: give --validation_file")
+        raise InputError(
+            "there are not two original sentences or passages, so none can be held out: give --validation_file"
+        )
     count = min(max(round(share * len(sentences)), 1), len(sentences) - 1)
     return set(random.Random(_SEED).sample(sorted(sentences), count))
 
@@ -46,16 +52,24 @@ def folds(records: Sequence[Record], count: int) -> list[Split]:
 
     rows = originals(records)
     sentences, labels = [row["sentence"] for row in rows], [row["label"] for row in rows]
-    numbers = {sentence: number for number, sentence in enumerate(dict.fromkeys(sentences))}
+    groups = _groups(rows)
+    numbers = {group: number for number, group in enumerate(dict.fromkeys(groups.values()))}
     splitter = StratifiedGroupKFold(count, shuffle=True, random_state=_SEED)
     try:
         with warnings.catch_warnings(action="ignore"):  # about labels with fewer rows than there are folds
-            held = [indices for _, indices in splitter.split(labels, labels, [numbers[one] for one in sentences])]
+            held = [
+                indices for _, indices in splitter.split(labels, labels, [numbers[groups[one]] for one in sentences])
+            ]
     except ValueError:
         held = []
     if not held or not all(map(len, held)):
-        raise InputError(f"{len(rows):,} rows in {len(numbers):,} sentences are too few for {count} folds")
+        raise InputError(f"{len(rows):,} rows in {len(numbers):,} sentences or passages are too few for {count} folds")
     return [_split(records, {sentences[index] for index in indices}) for indices in held]
+
+
+def _groups(records: Sequence[Any]) -> dict[str, str]:
+    """Each sentence is its own, unless its row names one."""
+    return {record["sentence"]: str(record.get(SPLIT_GROUP) or record["sentence"]) for record in records}
 
 
 def _split(records: Sequence[Record], held: Collection[str]) -> Split:

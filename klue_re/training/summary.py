@@ -23,7 +23,7 @@ _DECISIVE = """
     eval_strategy eval_steps eval_delay metric_for_best_model greater_is_better load_best_model_at_end fp16
 """
 _ON_CARD = """
-    recurrent_layer focus_layer hidden_dropout marker_style pair_prefix max_length
+    recurrent_layer focus_layer hidden_dropout marker_style pair_prefix context_sentences max_length
     loss focal_gamma class_weights label_smoothing_factor
     teacher_weight teacher_temperature optimizer learning_rate head_learning_rate mask_share substitute_share
     reverse_share reach negatives_per_positive lr_scheduler_type warmup_steps weight_decay num_train_epochs
@@ -84,6 +84,7 @@ def _on_card(task: Task) -> dict[str, Any]:
         **{name: not used[name] for name in ("recurrent_layer", "focus_layer", "substitute_share", "reverse_share")},
         "reach": not used["reach"],
         "hidden_dropout": settings.hidden_dropout is None,
+        "context_sentences": not used["context_sentences"],
         **dict.fromkeys(inapplicable(task.model_class), True),
     }
     return {

@@ -26,7 +26,7 @@ from .task import PairTask, load_beside
 
 logger = logging.getLogger(__name__)
 
-_SHARED = (*DATA_FLAGS, "validation_share", "num_folds", "negative_label")
+_SHARED = (*DATA_FLAGS, "validation_share", "num_folds", "negative_label", "context_sentences")
 
 
 class _Run(NamedTuple):
@@ -59,7 +59,10 @@ def train_committee(plan: Plan, members: Mapping[str, Plan]) -> dict[str, Any]:
     for name, member in members.items():
         for path in output_dir, output_dir / name:
             check_apart(path, [member.settings.model_name_or_path, member.settings.teacher])
-    corpus = PairTask(plan).read(typed=any(PairTask(member).reads_types for member in members.values()))
+    typed, contexts = zip(*((task.reads_types, task.context) for task in map(PairTask, members.values())), strict=True)
+    if len(set(contexts)) > 1:
+        raise InputError("the members start from models with different contexts: give --context_sentences")
+    corpus = PairTask(plan).read(typed=any(typed), context=contexts[0])
     parts = _parts(corpus, settings.num_folds)
     identities = {name: identity(member, corpus) for name, member in members.items()}
     options = {"overwrite": settings.overwrite_output_dir, "writes": args.should_save}

@@ -9,6 +9,7 @@ from typing import Any
 from data_scripts import Data, InputError, Record
 from data_scripts.labels import check_label, default_order, resolve_negative_label, stray_spellings
 from data_scripts.reading import Table
+from data_scripts.rows.pairs import as_records
 from modeling_klue_re.pair_input import check_types
 from modeling_klue_re.text_sentences import split_document
 
@@ -19,8 +20,11 @@ from ..splits import apart_from, hold_out, not_derived_from, originals
 logger = logging.getLogger(__name__)
 
 
-def within_reach(data: Data) -> tuple[Data, int]:
-    """Documents without the relations that `predict` would never ask the model about, and the number of those."""
+def within_reach(data: Data, context: int) -> tuple[Data, int]:
+    """Documents without the relations that `predict` would never ask the model about, and the number of those.
+
+    With `context`, they come as the records that the model reads.
+    """
     if data.kind != "documents":
         return data, 0
     documents, total = list(data), 0
@@ -28,10 +32,14 @@ def within_reach(data: Data) -> tuple[Data, int]:
         sentences = split_document(document | {"relations": []})
         homes = {number: at for at, sentence in enumerate(sentences) for number in sentence.numbers}
         total += len(relations := document.get("relations", []))
-        document["relations"] = [one for one in relations if homes[one["subject"]] == homes[one["object"]]]
+        document["relations"] = [
+            one for one in relations if abs(homes[one["subject"]] - homes[one["object"]]) <= context
+        ]
     if lost := total - sum(len(document["relations"]) for document in documents):
-        logger.warning(f"{data}: {lost:,} of {total:,} gold relations are out of reach, across sentences.")
-    return Data(Table(str(data), documents, is_read=True), data.options), lost
+        advice = f"--context_sentences {context + 1} reaches further, and --architecture joint reads whole documents."
+        logger.warning(f"{data}: {lost:,} of {total:,} gold relations are out of reach, across sentences. {advice}")
+    rows = list(as_records(documents, data.options.negative_label, context=context)) if context else documents
+    return Data(Table(str(data), rows, is_read=True), data.options), lost
 
 
 def read_corpus(

@@ -69,13 +69,20 @@ class PairTask(Task):
     def reads_types(self) -> bool:
         return STYLES[self.marking["marker_style"]].untyped is not None or self.model_class.needs_types
 
-    def read(self, *, typed: bool = False, whole: bool = False) -> Corpus:
-        """`typed` keeps entity types even if this model reads none. With `whole` or folds, nothing is held out."""
+    @property
+    def context(self) -> int:
+        return self.design["context_sentences"]
+
+    def read(self, *, typed: bool = False, whole: bool = False, context: int | None = None) -> Corpus:
+        """With `whole` or folds, nothing is held out. `typed` and `context` say what other models will read."""
         settings, (train, validation) = self.settings, self.sources()
         if train.kind == "documents":
             logger.info("This model labels pairs of given entities. To find them too, use --architecture joint.")
-        train, train_lost = within_reach(train)
-        validation, validation_lost = within_reach(validation) if validation else (None, 0)
+        elif settings.context_sentences:
+            raise InputError(f"--context_sentences needs documents, and {train} has no sentences around its rows")
+        context = self.context if context is None else context
+        train, train_lost = within_reach(train, context)
+        validation, validation_lost = within_reach(validation, context) if validation else (None, 0)
         if settings.ner_model:
             tagger = load_tagger(settings.ner_model, settings.ner_types, device=self.plan.args.device)
             train, validation = (
@@ -83,13 +90,21 @@ class PairTask(Task):
                 validation and with_types(validation, "required", tagger),
             )
         unlabelled = None if settings.unlabelled_file is None else self.open(settings.unlabelled_file, "unlabelled")
+        unlabelled = within_reach(unlabelled, context)[0] if unlabelled and context else unlabelled
         share = None if whole or settings.num_folds else settings.validation_share
         corpus = read_corpus(train, validation, unlabelled, typed=typed or self.reads_types, share=share)
         rate = train_lost / (len(corpus.train) + corpus.held_out * len(corpus.validation))
         return replace(corpus, unreached=(rate, rate if corpus.held_out else validation_lost / len(corpus.validation)))
 
     def completed(self, corpus: Corpus) -> Corpus:
-        return teach(corpus, load_beside(self.settings.teacher, self.plan.args)) if self.settings.teacher else corpus
+        if not self.settings.teacher:
+            return corpus
+        teacher = load_beside(self.settings.teacher, self.plan.args)
+        if (known := teacher.extraction.context) < self.context:
+            raise InputError(
+                f"the teacher was trained with --context_sentences {known}, and a student cannot have more"
+            )
+        return teach(corpus, teacher)
 
     def trainer(self, corpus: Corpus) -> PairTrainer:
         settings, args = self.settings, self.plan.args
