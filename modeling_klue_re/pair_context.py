@@ -37,9 +37,9 @@ def subjects_of(sentence: Sentence) -> Sequence[int]:
 
 def tagged(sentences: Sequence[Sentence], find: Callable[[list[Sentence]], list[list[Entity]]]) -> list[list[Entity]]:
     """The entities of each. A tagger reads one sentence at a time, and once for all neighbourhoods that share it."""
-    if not isinstance(sentences[0], Neighbourhood):
+    if not (passages := [one for one in sentences if isinstance(one, Neighbourhood)]):
         return find(list(sentences))
-    parts = [{start: one.text[start:end] for start, end in one.bounds} for one in sentences]
+    parts = [{start: one.text[start:end] for start, end in one.bounds} for one in passages]
     texts = dict.fromkeys(text for own in parts for text in own.values())
     found = dict(zip(texts, find(list(map(Sentence, texts))), strict=True))
     return [

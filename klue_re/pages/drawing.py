@@ -35,7 +35,7 @@ def draw_document(document: Any, starts: Sequence[int] = (), most: int | None = 
     sentences = Sentences(document["text"])
     for line in lines[:most]:
         for one in line.relations:
-            subject, object_ = (entities[one[role]]["text"] for role in _ROLES)
+            subject, object_ = (entities[end]["text"] for end in (one["subject"], one["object"]))
             quote = support(line, one, sentences)
             rows.append([subject, one["label"], object_, assertion_of(one), score_of(one), quote])
     header = ["Subject", "Relation", "Object", "Assertion", "Score", "Evidence"]
