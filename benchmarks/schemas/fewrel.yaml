@@ -1,0 +1,18 @@
+# FewRel's 16 validation relations. Written by a model from their names and descriptions, before any score was seen.
+relations:
+  P177: ["{subject} crosses {object}", "{subject} is a bridge or tunnel across {object}"]
+  P364: ["The original language of {subject} is {object}", "{subject} is a film or show in the {object} language"]
+  P2094: ["{subject} competes in the {object} class", "The weight class or division of {subject} is {object}"]
+  P361: ["{subject} is a part of {object}", "{object} has several parts, and one of them is {subject}"]
+  P641: ["The sport of {subject} is {object}", "{subject} takes part in the sport of {object}"]
+  P59: ["{subject} is in the constellation {object}", "{subject} is a star or galaxy in {object}"]
+  P413: ["{subject} plays in the position of {object}", "{subject} is a player whose position on the team is {object}"]
+  P206: ["{subject} is located by the waters of {object}", "{subject} is a place in or next to the sea, lake or river {object}"]
+  P412: ["The voice type of {subject} is {object}", "{subject} is a singer with a {object} voice"]
+  P155: ["{subject} follows {object} in a series", "{object} came just before {subject}"]
+  P26: ["{subject} is married to {object}", "{object} is the husband or wife of {subject}"]
+  P410: ["The military rank of {subject} is {object}", "{subject} served in the military as a {object}"]
+  P25: ["{object} is the mother of {subject}", "{subject} was born to a woman named {object}"]
+  P463: ["{subject} is a member of {object}", "{subject} belongs to the organization or group {object}"]
+  P40: ["{object} is a child of {subject}", "{subject} is a parent of {object}"]
+  P921: ["{subject} is about {object}", "The main topic of {subject} is {object}"]
