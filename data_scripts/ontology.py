@@ -74,7 +74,8 @@ def read_ontology(source: str | Path | Mapping[str, Any]) -> Ontology:
     if isinstance(source, Mapping):
         with as_input_error("the schema"):
             return _ontology(source)
-    text = read_text(Path(source)).replace("\r\n", "\n").replace("\r", "\n")
+    lines = read_text(Path(source)).replace("\xa0", " ").expandtabs(4).splitlines()
+    text = "\n".join(line for line in lines if not line.startswith("```"))  # as it is when pasted from a page
     with as_input_error(source):
         return _ontology(_parse(text))
 
@@ -90,7 +91,7 @@ class _Loader(yaml.BaseLoader):
 def _parse(text: str) -> Any:
     quoted = _BARE_PHRASE.sub(lambda line: line[1] + json.dumps(line[2], ensure_ascii=False), text)
     try:
-        return yaml.load(text.expandtabs(2) if text.lstrip().startswith("{") else quoted, _Loader)
+        return yaml.load(text if text.lstrip().startswith("{") else quoted, _Loader)
     except (yaml.YAMLError, RecursionError) as error:
         raise ValueError(f"it is not valid YAML: {error}") from None
 

@@ -28,7 +28,8 @@ def train(data: Any = None, validation: Any = None, *, recipe: str | Path | None
         data: labelled records or documents, as `read` takes them.
         validation: the same, to choose the best checkpoint. By default, a tenth of `data` is held out.
         recipe: a YAML file of flags, or the name of a bundled one.
-        flags: any flag of `klue-re train`, such as `architecture="joint"` or `max_steps=500`.
+        flags: any flag of `klue-re train`, such as `architecture="joint"` or `max_steps=500`. With
+            `schema_file`, a path or a dict, `data` may be small or missing.
     """
     from .training.flags import with_recipe
     from .training.launch import launch
@@ -39,11 +40,13 @@ def train(data: Any = None, validation: Any = None, *, recipe: str | Path | None
     return load(trained.folder, use_cpu=trained.on_cpu)
 
 
-def load(name: str | Path, **options: Any) -> "Model":
+def load(name: str | Path | dict[str, Any], **options: Any) -> "Model":
     """Load a trained model from a folder or the Hub. None of the model's own code is run.
 
     Args:
-        name: a folder, or a name on the Hub.
+        name: a folder, or a name on the Hub. Or a schema, as a file or a dict, which needs no training.
+            `entailment_model` names the model that answers for it, and `word_list` takes files, or a dict from each
+            type to its names.
         options: `precision`, `f1_tolerance`, `use_cpu`, `ner_model`, `ner_types` and `language`, as the flags of
             `klue-re predict`, and `revision`, which pins a version on the Hub.
     """

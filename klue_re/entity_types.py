@@ -1,20 +1,20 @@
-"""Fills in the entity types that records lack, with a token-classification model."""
+"""Loads what finds entities, and fills in the types that records lack."""
 
 import logging
 from collections.abc import Mapping, Sequence
 from itertools import islice
 from typing import Any
 
-from data_scripts import Data, InputError
+from data_scripts import Data
 from data_scripts.reading import Table
 from data_scripts.rows.columns import LabelUse
-from modeling_klue_re import Extractor
 from modeling_klue_re.batching import WINDOW
-from modeling_klue_re.extraction_tagger import OUTSIDE, EntityTagger
+from modeling_klue_re.extraction_tagger import OUTSIDE, EntityTagger, Tagger
 from modeling_klue_re.schema import Sentence
 
 from .loading import best_device, check_vocabulary, plain_errors
 from .progress import progress
+from .word_list import WordList, read_word_lists
 
 logger = logging.getLogger(__name__)
 
@@ -30,14 +30,15 @@ def load_tagger(name: str, renamed: Mapping[str, str], wanted: Sequence[str] = (
     return tagger
 
 
-def tagger_for(model: Any, tokenizer: Any, name: str | None, renamed: Mapping[str, str]) -> EntityTagger | None:
-    """The one that finds the entities of a relation `model`, if `name` is given."""
-    if name and isinstance(model, Extractor):
-        raise InputError("this model finds entities itself, so it takes no --ner_model")
-    return load_tagger(name, renamed, tokenizer.entity_types, model.device) if name else None
+def tagger_for(
+    wanted: Sequence[str], device: Any, ner_model: str | None, ner_types: Mapping[str, str] | None, word_list: Any
+) -> Tagger | None:
+    """What finds entities of the `wanted` types, if a model or a word list is given."""
+    tagger = load_tagger(ner_model, ner_types or {}, wanted, device) if ner_model else None
+    return tagger if word_list is None else WordList(read_word_lists(word_list, wanted), tagger)
 
 
-def with_types(source: Data, labels: LabelUse, tagger: EntityTagger) -> Data:
+def with_types(source: Data, labels: LabelUse, tagger: Tagger) -> Data:
     """`source`, with a type on each entity. Types that it has stay."""
     records: list[Any] = list(source.records(labels=labels))
     untyped = [(record["sentence"], record[role]) for record in records for role in _ROLES if not record[role]["type"]]

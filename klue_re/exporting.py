@@ -16,7 +16,7 @@ from modeling_klue_re import JointModel, PairClassifier
 from modeling_klue_re.batching import pad
 
 from .agreement import compare, inputs_to_compare, refuse_disagreement
-from .loading import load_model
+from .loading import load_model, refuse_entailment
 from .model_folder import HEADS_FILE, ONNX_FILE, is_exported, model_identity
 from .onnx_model import import_onnx_runtime
 from .training.run_folder import RunFolder, check_apart
@@ -43,6 +43,7 @@ def export(
         raise InputError(f"--output_dir {output_dir} holds a model: {advice}")
     with RunFolder(output_dir, {"export_of": model_identity(name), "int8": int8}, overwrite=overwrite) as folder:
         model, tokenizer = load_model(name)
+        refuse_entailment(model, name)
         if not (isinstance(model, PairClassifier) or type(model) is JointModel):
             raise InputError(
                 f"{name!r} is a {model.architecture} model, and only joint and the models that label pairs "

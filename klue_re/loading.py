@@ -12,7 +12,7 @@ from transformers import MODEL_MAPPING, AutoConfig, AutoModel, AutoTokenizer
 from transformers.utils import logging as transformers_logging
 
 from data_scripts import InputError
-from modeling_klue_re import BaseConfig, BaseModel, PairClassifier, PairTokenizer, RelationTokenizer
+from modeling_klue_re import BaseConfig, BaseModel, EntailmentModel, PairClassifier, PairTokenizer, RelationTokenizer
 from modeling_klue_re.extraction_tagger import WrongTypes
 
 from .model_folder import is_exported
@@ -81,7 +81,13 @@ def load_classifier(name: str) -> tuple[PairClassifier, PairTokenizer]:
     model, tokenizer = load_model(name)
     if not isinstance(model, PairClassifier):
         raise InputError(f"{name!r} extracts from documents, and this needs a model that labels one pair")
+    refuse_entailment(model, name)
     return model, tokenizer
+
+
+def refuse_entailment(model: Any, name: str) -> None:
+    if isinstance(model, EntailmentModel):
+        raise InputError(f"{name!r} is an entailment model, and this needs an ordinary one: klue-re distill makes it")
 
 
 def longest_input(encoder: Any, wanted: int | None = None) -> int:

@@ -54,6 +54,8 @@ def code_files(folder: Path) -> list[Path]:
 
 def model_identity(name: str | Path) -> str:
     """A local model counts by its weights, since it may have been trained again in the same folder."""
+    if Path(name).is_file():  # a schema
+        return digest(Path(name))
     files = sorted(Path(name).glob("*.safetensors")) or sorted(Path(name).glob("pytorch_model*.bin"))
     return " ".join(map(digest, data_files(Path(name)) if is_exported(name) else files)) or str(name)
 

@@ -14,8 +14,9 @@ import torch
 
 from data_scripts import Data, InputError, Record, prediction_row, stream
 from data_scripts.errors import as_input_error
+from data_scripts.ontology import is_schema, read_ontology
 from data_scripts.schema import Document, own_columns, without_entities
-from modeling_klue_re import EncoderModel
+from modeling_klue_re import EncoderModel, EntailmentModel, Extractor
 from modeling_klue_re.base_model import F1_TOLERANCE
 from modeling_klue_re.batching import WINDOW
 from modeling_klue_re.encoder_packed import can_pack
@@ -23,6 +24,7 @@ from modeling_klue_re.encoder_precision import PRECISIONS
 from modeling_klue_re.extraction import Extraction
 from modeling_klue_re.pair_input import as_record, check_types, parse_pair
 
+from .entailment import calibrate, default_judge, from_schema, sample_of, warn_of_misfit
 from .entity_types import tagger_for, with_types
 from .loading import best_device, load_model
 from .model_folder import is_exported, read_summary
@@ -48,7 +50,7 @@ class Model:
 
     def __init__(
         self,
-        name: str | Path,
+        name: str | Path | Mapping[str, Any],
         *,
         revision: str | None = None,
         precision: str = "auto",
@@ -56,9 +58,14 @@ class Model:
         use_cpu: bool = False,
         ner_model: str | None = None,
         ner_types: Mapping[str, str] | None = None,
+        word_list: Any = None,
+        entailment_model: str | Path | None = None,
         language: str | None = None,
+        sample: Data | None = None,
         processes: Any = None,
     ) -> None:
+        """For a schema, a `sample` of the input tells which language the entailment model must know."""
+        schema, name = name if is_schema(name) else None, "the schema" if isinstance(name, Mapping) else name
         self.name, self._processes = os.fspath(name), processes
         if precision not in PRECISIONS:
             raise InputError(f"the precision is {precision!r}; choose from {', '.join(PRECISIONS)}")
@@ -69,7 +76,15 @@ class Model:
         if ner_types and not ner_model:
             raise InputError("--ner_types needs --ner_model")
         device = best_device(use_cpu=use_cpu or precision == "int8" or is_exported(name))
-        model, self.tokenizer = load_model(self.name, revision=revision, allow_export=True)
+        model: Any
+        if schema is not None:
+            ontology = read_ontology(schema)
+            judge = entailment_model or default_judge(ontology, sample_of(sample) if sample else (), language)
+            model, self.tokenizer = from_schema(ontology, judge, revision=revision)
+        elif entailment_model:
+            raise InputError(f"--entailment_model goes with a schema file, and {self.name} is a model")
+        else:
+            model, self.tokenizer = load_model(self.name, revision=revision, allow_export=True)
         self.model: Any = model.to(device).eval()
         self.model.precision, self.model.f1_tolerance = precision, f1_tolerance
         backbones = [one.encoder.config for one in model.modules() if isinstance(one, EncoderModel)]
@@ -79,8 +94,16 @@ class Model:
             )
         self.labels: list[str] = model.config.labels
         self.scores: dict[str, float] = read_summary(Path(name)).get("scores", {})
-        tagger = tagger_for(self.model, self.tokenizer, ner_model, ner_types or {})
+        if isinstance(model, Extractor) and (ner_model or word_list):
+            raise InputError("this model finds entities itself, so it takes no --ner_model or --word_list")
+        types = getattr(self.tokenizer, "entity_types", [])
+        tagger = tagger_for(types, device, ner_model, ner_types, word_list)
+        if tagger and schema is not None and (unfound := set(types).difference(tagger.types)):
+            advice = "Map the NER model's types with --ner_types, or list the names with --word_list"
+            logger.warning(f"warning: nothing finds entities of the type {', '.join(sorted(unfound))}. {advice}.")
         with as_input_error():
+            if schema is not None:
+                calibrate(model, self.tokenizer)
             self.extraction = Extraction(self.model, self.tokenizer, tagger, language)
 
     def __repr__(self) -> str:
@@ -117,11 +140,15 @@ class Model:
     def open(self, rows: Any, keep_entities: bool | None, **options: Any) -> Data:
         """A model that finds entities takes a `.txt` file or a folder for plain text, whatever lies beside it."""
         if keep_entities is False and not self.finds_entities:
-            raise InputError("this model labels pairs of given entities: to ignore them, it needs --ner_model")
+            raise InputError(
+                "this model labels pairs of given entities: to ignore them, it needs --ner_model or --word_list"
+            )
         data = stream(rows, annotated=bool(keep_entities) or not self.finds_entities, **options)
         is_marked = data.first_row.keys() == {"text"} or "</subj>" in str(data.first_row)
         if data.kind == "texts" and is_marked and not (data.path or self.finds_entities):
-            return stream(list(map(_marked_pair, data)))
+            data = stream(list(map(_marked_pair, data)))
+        if isinstance(self.model, EntailmentModel) and not data.is_empty:
+            warn_of_misfit(data, self.model, self.tokenizer)
         return data
 
     def reads_records(self, data: Data, keep_entities: bool | None) -> bool:
@@ -137,7 +164,7 @@ class Model:
             logger.warning(f"warning: {data} gives no entities to relate. To find them, add --ignore_entities.")
         elif keep_entities is None and self.finds_entities and any("entities" in one for one in documents):
             logger.info(f"{data} has entities, which are kept. To start from its text alone, add --ignore_entities.")
-        if getattr(self.tokenizer, "entity_types", None) and not self.model.config.type_pairs:
+        if getattr(self.tokenizer, "required_types", None) and not self.model.config.type_pairs:
             logger.warning(f"warning: {self.name} does not record the type pairs of its training, so all are tried.")
         return documents
 
@@ -159,7 +186,13 @@ class Model:
             yield prediction_row(*scored, self.labels, **options)
 
     def check(self, record: Record) -> None:
-        check_types(record, self.tokenizer.entity_types)
+        check_types(record, self.tokenizer.required_types)
+
+    def could_relate(self, subject_type: str, object_type: str) -> bool:
+        if isinstance(self.model, EntailmentModel):
+            return any(self.tokenizer.allowed(subject_type, object_type))
+        type_pairs = self.model.config.type_pairs
+        return not type_pairs or [subject_type, object_type] in type_pairs
 
     def probabilities(self, records: Sequence[Record], labels: Sequence[str], description: str) -> np.ndarray:
         """All rows at once, with a column for each of `labels`."""

@@ -5,6 +5,8 @@ from .base_model import BaseModel, EncoderModel
 from .base_registry import ARCHITECTURES, architecture
 from .ensemble_model import EnsembleModel
 from .ensemble_tokenizer import EnsembleTokenizer
+from .entailment_model import EntailmentConfig, EntailmentModel
+from .entailment_tokenizer import EntailmentTokenizer
 from .extraction_config import ExtractorConfig, JointConfig, MajaConfig
 from .extraction_model import Extractor
 from .extraction_pipeline import ExtractionPipeline, register_extraction
@@ -28,6 +30,7 @@ from .pair_tokenizer_base import PairTokenizer
 
 RelationTokenizer.register_for_auto_class()
 EnsembleTokenizer.register_for_auto_class()
+EntailmentTokenizer.register_for_auto_class()
 register_extraction()
 
 __all__ = [
@@ -41,6 +44,9 @@ __all__ = [
     "EnsembleConfig",
     "EnsembleModel",
     "EnsembleTokenizer",
+    "EntailmentConfig",
+    "EntailmentModel",
+    "EntailmentTokenizer",
     "EntityFirstConfig",
     "EntityFirstModel",
     "ExtractionPipeline",

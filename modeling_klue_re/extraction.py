@@ -10,7 +10,7 @@ from .assertion import with_assertions
 from .assertion_language import language_of
 from .batching import WINDOW
 from .extraction_passages import join_passages, split_passages, with_fact_assertions
-from .extraction_tagger import EntityTagger
+from .extraction_tagger import Tagger
 from .pair_context import pairs_of, tagged, with_neighbours
 from .pair_input import check_type
 from .schema import Relation, Sentence, says_no_relation
@@ -29,9 +29,7 @@ class Extraction:
     `language` is a code such as `es`, for the sentence splitter. By default it is the model's.
     """
 
-    def __init__(
-        self, model: Any, tokenizer: Any, tagger: EntityTagger | None = None, language: str | None = None
-    ) -> None:
+    def __init__(self, model: Any, tokenizer: Any, tagger: Tagger | None = None, language: str | None = None) -> None:
         self.model, self.tokenizer = model.eval(), tokenizer
         self.finds_entities = hasattr(model, "annotate")
         self.tagger = tagger
@@ -57,12 +55,13 @@ class Extraction:
 
     def split(self, document: Mapping[str, Any]) -> list[Sentence]:
         """Its sentences, or its passages for a model that reads across them."""
+        limit: Callable[[str], bool] | None
         if self.finds_entities:
             limit = partial(too_long, self.tokenizer, self.tokenizer.model_max_length)
         elif document.get("entities") is not None:
             limit = None  # the tokenizer cuts around each pair
         elif self.tagger:
-            limit = partial(too_long, self.tagger.tokenizer, self.tagger.limit)
+            limit = self.tagger.too_long
         else:
             raise ValueError(
                 "this model labels pairs of given entities. To find them in raw text, add a ner_model; "
@@ -113,7 +112,7 @@ class Extraction:
 
     def _label_pairs(self, sentences: Sequence[Sentence], threshold: float) -> None:
         """Those whose types occurred together in training."""
-        config, known = self.model.config, self.tokenizer.entity_types
+        config, known = self.model.config, self.tokenizer.required_types
         for entity_type in {entity.type for sentence in sentences for entity in sentence.entities}:
             check_type(entity_type, known)
         seen = set(map(tuple, config.type_pairs or ()))

@@ -2,16 +2,17 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import torch
 from transformers import AutoModelForTokenClassification, AutoTokenizer
 
 from .batching import pad, token_batches, token_budget
+from .pair_input import spelled_as_in
 from .schema import Entity, Sentence, Span
 from .text_sentences import MAX_ENTITIES
-from .text_words import Example, tokenize
+from .text_words import Example, tokenize, too_long
 
 OUTSIDE = "O"
 
@@ -20,6 +21,19 @@ _LABEL = re.compile(r"(?:(?P<prefix>[BIESLU])[-_])?(?P<type>.+?)(?:[-_](?P<suffi
 
 class WrongTypes(ValueError):
     """The tagger loads, but its types do not fit."""
+
+
+class Tagger(Protocol):
+    """What finds entities for a model that labels pairs."""
+
+    types: list[str | None]
+    fallback: Any
+
+    def too_long(self, text: str) -> bool: ...
+
+    def find(self, sentences: Sequence[Sentence]) -> list[list[Entity]]: ...
+
+    def classify(self, sentences: Sequence[Sentence], spans: Sequence[Span]) -> Iterator[tuple[str, bool]]: ...
 
 
 class EntityTagger:
@@ -56,10 +70,13 @@ class EntityTagger:
             if wanted and ours not in wanted:
                 raise WrongTypes(f"the relation model has no type {ours!r}; its types are {', '.join(wanted)}")
         self.fallback = renamed.pop(OUTSIDE, None)
-        names = [renamed.get(one, one) for one in own]
+        names = [renamed.get(one) or spelled_as_in(one, wanted) for one in own]
         self.types = [None if one == OUTSIDE or (wanted and one not in wanted) else one for one in names]
         if not any(self.types):
             raise WrongTypes(f"map the types of {name} ({known}) to the model's ({', '.join(wanted)}) with ner_types")
+
+    def too_long(self, text: str) -> bool:
+        return too_long(self.tokenizer, self.limit, text)
 
     def find(self, sentences: Sequence[Sentence]) -> list[list[Entity]]:
         return [self._decode(example, chances)[:MAX_ENTITIES] for example, chances in self._tag(sentences)]

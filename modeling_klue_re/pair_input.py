@@ -10,6 +10,11 @@ MAX_TEXT_LENGTH = 100_000
 
 _TAG = re.compile(r"<(?:(?P<opens>subj|obj)(?::(?P<type>[^<>]+))?|/(?P<closes>subj|obj))>")
 _MARKUP_HINT = "mark one pair, as in '<subj:PER>Ann</subj> works at <obj:ORG>Acme</obj>.', or pass a record"
+_SAME_TYPES = {
+    **dict.fromkeys(("per", "peop", "people"), "person"),
+    **dict.fromkeys(("org", "organisation"), "organization"),
+    **dict.fromkeys(("loc", "place"), "location"),
+}
 
 
 class Pair(NamedTuple):
@@ -45,6 +50,21 @@ def check_type(entity_type: str | None, known: Sequence[str]) -> None:
     if known and entity_type not in known:
         found = f"never saw the entity type {entity_type!r}" if entity_type else "needs a type for each entity"
         raise ValueError(f"the model {found}; its types are {', '.join(known)}")
+
+
+def type_key(name: str) -> str:
+    """The same for the usual spellings of a type, such as `PER` and `person`."""
+    return _SAME_TYPES.get(name.casefold(), name.casefold())
+
+
+def fits(entity_type: str | None, allowed: Sequence[str]) -> bool:
+    """An entity without a type fits anywhere, and so does any where no types are named."""
+    return not (entity_type and allowed) or type_key(entity_type) in map(type_key, allowed)
+
+
+def spelled_as_in(entity_type: str, known: Sequence[str]) -> str:
+    spellings = [name for name in known if type_key(name) == type_key(entity_type)]
+    return entity_type if entity_type in known or not spellings else spellings[0]
 
 
 def check_types(record: Mapping[str, Any], known: Sequence[str]) -> None:

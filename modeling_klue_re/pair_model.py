@@ -30,6 +30,7 @@ class RelationModel(EncoderModel, PairClassifier):
         | {"recurrent_layer", "marker_style", "type_words", "pair_prefix", "question", "head_dropout"}
         | {"context_sentences", "focus_layer", "early_exits"}
         | {"loss", "focal_gamma", "class_weights", "label_smoothing_factor", "optimizer", "head_learning_rate"}
+        | {"schema_file", "entailment_model", "word_list"}
     )
     needs_types = False  # even with markers that show none
     needs_prefix = False  # to be told which pair is meant

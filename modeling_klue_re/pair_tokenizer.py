@@ -90,7 +90,7 @@ class RelationTokenizer(PairTokenizer):
 
     def encode_pairs(self, pairs: Sequence[Pair], max_length: int) -> dict[str, list[Any]]:
         vocabulary = vocabulary_of(self)
-        pairs = [_as_read(pair, vocabulary) for pair in pairs]
+        pairs = [as_read(pair, vocabulary) for pair in pairs]
         tokens = self._tokenize_pieces({piece for pair in pairs for piece in self._pieces(pair)})
         rows = [self._assemble(pair, tokens, max_length) for pair in pairs]
         type_ids: dict[str | None, int] = {name: index for index, name in enumerate(self.entity_types)}
@@ -222,7 +222,7 @@ def special_tokens(tokenizer: PreTrainedTokenizerFast) -> dict[str, str]:
     return {name: token for name, token in tokenizer.special_tokens_map.items() if name in _SPECIAL_TOKENS}
 
 
-def _as_read(pair: Pair, vocabulary: Vocabulary) -> Pair:
+def as_read(pair: Pair, vocabulary: Vocabulary) -> Pair:
     reading = read(pair.sentence, vocabulary)
     if reading.text == pair.sentence:
         return pair

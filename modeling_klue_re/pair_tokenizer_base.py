@@ -26,6 +26,11 @@ class PairTokenizer(PreTrainedTokenizerFast):
         """Load `tokenizer.json` whole. A subclass with an `__init__` would get its vocabulary alone."""
         return PreTrainedTokenizerFast.convert_to_native_format(*args, **kwargs)
 
+    @property
+    def required_types(self) -> list[str]:
+        """Each entity must have one of these. With none, any will do."""
+        return self.entity_types
+
     def encode_pairs(self, pairs: Sequence[Pair], max_length: int) -> dict[str, list[Any]]:
         """Unpadded `input_ids`, and the model's inputs of fixed size."""
         raise NotImplementedError

@@ -11,8 +11,9 @@ from pathlib import Path
 
 import pytest
 from filelock import FileLock
-from transformers import AutoModelForTokenClassification
+from transformers import AutoModelForSequenceClassification, AutoModelForTokenClassification
 
+from klue_re.entailment import ENGLISH
 from klue_re.training.settings import BACKBONE, SMALL_BACKBONE
 
 ROOT = Path(__file__).parent.parent
@@ -25,11 +26,15 @@ HAS_EXAMPLES = [page for page in PAGES if re.search("(?m)^```(sh|python)$", page
 def follow(backbone, tmp_path_factory):
     """Runs a program in a folder that looks like a clone, and returns what it prints."""
     tools = tmp_path_factory.mktemp("tools")
-    for name in BACKBONE, SMALL_BACKBONE, "dslim/bert-base-NER":
+    for name in BACKBONE, SMALL_BACKBONE, ENGLISH, "dslim/bert-base-NER":
         repository, commit = tools / f"models--{name.replace('/', '--')}", "0" * 40
         snapshot = shutil.copytree(backbone("bert"), repository / "snapshots" / commit)
         (repository / "refs").mkdir()
         (repository / "refs/main").write_text(commit)
+        if name == ENGLISH:
+            judge = AutoModelForSequenceClassification.from_pretrained(snapshot, id2label={0: "entailment", 1: "other"})
+            judge.classifier.bias.data[0] = 5
+            judge.save_pretrained(snapshot)
     tags = dict(enumerate(["O", "B-PER", "B-ORG", "B-LOC"]))
     AutoModelForTokenClassification.from_pretrained(snapshot, id2label=tags).save_pretrained(snapshot)
     (tools / "klue-re").write_text('#!/bin/sh\nexec python -m klue_re "$@"\n')

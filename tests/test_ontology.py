@@ -44,6 +44,7 @@ def test_a_schema_is_read_as_people_write_it(tmp_path):
     assert read_ontology(schema.as_dict()) == schema
     assert read(tmp_path, json.dumps(schema.as_dict(), indent="\t")) == schema
     assert read(tmp_path, SCHEMA.replace("\n", "\r\n"), "utf-16") == schema
+    assert read(tmp_path, "```yaml\n" + SCHEMA.replace("  ", "\t").replace(": ", ":\xa0") + "```") == schema
 
 
 def test_lists_serve_as_mappings_do():

@@ -158,7 +158,7 @@ def test_overlap_with_the_training_data_is_reported(run, train_flags, tmp_path):
 
 def test_data_without_the_negative_label(run, refusal, train_flags, tmp_path):
     data = write_jsonl(tmp_path / "t.jsonl", [row for row in ROWS if row["label"] != "no_relation"])
-    assert "--negative_label none" in refusal(*train_flags, "--train_file", data)
+    assert "--negative_label none" in refusal(*train_flags, "--train_file", data, "--negative_label", "NA")
     scores = json.loads(run(*train_flags, "--train_file", data, "--negative_label", "none").out)
     assert scores["micro_f1"] == pytest.approx(scores["accuracy"])
 

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser
 from collections.abc import Sequence
 
-from .options import add_ner_options, add_run_options, require_extra
+from .options import add_ner_options, add_run_options, model_keywords, require_extra
 
 
 def main(argv: Sequence[str], prog: str) -> None:
@@ -17,5 +17,4 @@ def main(argv: Sequence[str], prog: str) -> None:
     from ..pages.demo import launch
     from ..prediction import Model
 
-    options = {name: getattr(args, name) for name in ("precision", "f1_tolerance", "use_cpu", "ner_model")}
-    launch(Model(args.model, **options, ner_types=dict(args.ner_types)), args.port)
+    launch(Model(args.model, **model_keywords(args)), args.port)

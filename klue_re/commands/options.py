@@ -92,7 +92,7 @@ def add_gold_and_predicted(parser: ArgumentParser) -> None:
 
 
 def add_run_options(parser: ArgumentParser) -> None:
-    parser.add_argument("model", help="a trained model: a folder, or a name on the Hub")
+    parser.add_argument("model", help="a trained model, as a folder or a name on the Hub; or a schema file")
     parser.add_argument(
         "--precision",
         choices=("auto", "fp32", "bf16", "int8"),
@@ -107,6 +107,21 @@ def add_run_options(parser: ArgumentParser) -> None:
         help="the F1 that the model may give up for speed; 0 runs all of it (default: %(default)s)",
     )
     parser.add_argument("--use_cpu", action="store_true", help="even if there is a GPU")
+    parser.add_argument(
+        "--entailment_model", metavar="MODEL", help="the one that answers for a schema (default: by the language)"
+    )
+    parser.add_argument(
+        "--word_list",
+        nargs="+",
+        metavar="FILE",
+        help="names that are entities: TYPE.txt with one a line, or a table with the columns name and type",
+    )
+
+
+def model_keywords(args: Namespace) -> dict[str, Any]:
+    """The flags that `Model` takes as keywords."""
+    names = ("precision", "f1_tolerance", "use_cpu", "entailment_model", "word_list", "ner_model", "language")
+    return {name: getattr(args, name) for name in names if name in args} | {"ner_types": dict(args.ner_types)}
 
 
 def require_extra(extra: str, *modules: str) -> None:

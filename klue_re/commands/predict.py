@@ -5,6 +5,9 @@ from collections import deque
 from collections.abc import Sequence
 from pathlib import Path
 
+from data_scripts import stream
+from data_scripts.ontology import is_schema
+
 from ..process import collector_paused, is_first_process, launched_processes
 from .options import (
     INPUT_HELP,
@@ -13,6 +16,7 @@ from .options import (
     add_output_options,
     add_read_options,
     add_run_options,
+    model_keywords,
     output_of,
     read_keywords,
 )
@@ -28,10 +32,11 @@ def main(argv: Sequence[str], prog: str) -> None:
         from ..prediction import Model
         from ..sharding import failing_together, gather
 
-    options = {name: getattr(args, name) for name in ("precision", "f1_tolerance", "use_cpu", "ner_model", "language")}
+    options = model_keywords(args)
     processes = launched_processes(use_cpu=args.use_cpu or args.precision == "int8" or is_exported(args.model))
     with failing_together(processes):
-        model = Model(args.model, **options, ner_types=dict(args.ner_types), processes=processes)
+        sample = stream(args.input, annotated=False, **read_keywords(args)) if is_schema(args.model) else None
+        model = Model(args.model, **options, sample=sample, processes=processes)
         data = model.open(args.input, args.keep_entities, **read_keywords(args))
     if model.reads_records(data, args.keep_entities):
         rows = model.label(data, args.threshold, with_input=args.with_input)
@@ -41,7 +46,8 @@ def main(argv: Sequence[str], prog: str) -> None:
         documents, done = model.documents(data, args.keep_entities), set()
         if is_first_process():
             output = output_of(args, "documents")
-            run = options, args.ner_types, args.threshold, args.output_dir and model_identity(args.model)
+            sources = [args.model, *(args.word_list or ())] if args.output_dir else []
+            run = options, args.threshold, list(map(model_identity, sources))
             done = output.resume(documents, run)
         done = gather(done, processes)[0]
         rows = model.extract([one for one in documents if one["id"] not in done], args.threshold)

@@ -9,7 +9,7 @@ from ipaddress import ip_address
 
 from ..serving.limits import Limits
 from ..serving.listening import listen, url_of
-from .options import add_ner_options, add_run_options, require_extra
+from .options import add_ner_options, add_run_options, model_keywords, require_extra
 
 logger = logging.getLogger(__name__)
 
@@ -28,12 +28,9 @@ def main(argv: Sequence[str], prog: str) -> None:
         from ..prediction import Model
         from ..serving.server import server_for
 
-        options = {
-            name: getattr(args, name) for name in ("precision", "f1_tolerance", "use_cpu", "ner_model", "language")
-        }
-        model = Model(args.model, **options, ner_types=dict(args.ner_types))
+        model = Model(args.model, **model_keywords(args))
         limits = Limits(**{name: getattr(args, name) for name in _LIMITS})
-        for name in "data_scripts", "klue_re.prediction", "klue_re.entity_types":
+        for name in "data_scripts", "klue_re.prediction", "klue_re.entailment", "klue_re.entity_types":
             logging.getLogger(name).setLevel(logging.ERROR)  # their notes are about the clients' rows
         if not ip_address(listener.getsockname()[0]).is_loopback:
             logger.warning("warning: the server asks for no password, so all who reach this machine can use it.")

@@ -16,12 +16,13 @@ from .options import (
     add_output_options,
     add_read_options,
     add_run_options,
+    model_keywords,
     output_of,
     read_keywords,
 )
 
 _FOR_PICKING = ("labelled", "whole_texts", "keep_entities")
-_FOR_NEXT = (*_FOR_PICKING, "ner_model", "precision")
+_FOR_NEXT = (*_FOR_PICKING, "ner_model", "word_list", "entailment_model", "precision")
 _FOR_WRONG = ("num_folds", "work_dir", "recipe")
 
 
@@ -50,8 +51,7 @@ def main(argv: Sequence[str], prog: str) -> None:
         flags = read_command_line(rest) | given([*_FOR_WRONG, "use_cpu", "language"])
         output.write(wrong_labels(args.model, args.input, args.count, **flags, **options))
     else:
-        run = {name: getattr(args, name) for name in ("precision", "use_cpu", "ner_model", "language")}
-        model = Model(args.model, **run, ner_types=dict(args.ner_types))
+        model = Model(args.model, **model_keywords(args))
         rows = suggest(model, args.input, args.count, **given(_FOR_PICKING), **options)
         output_of(args, "documents").write(rows)
 

@@ -14,7 +14,7 @@ from data_scripts import InputError, read
 from data_scripts.output import whole_file
 from data_scripts.rows.pairs import as_document
 from data_scripts.schema import Row
-from modeling_klue_re import BaseConfig
+from modeling_klue_re import BaseConfig, EntailmentConfig
 from modeling_klue_re.base_registry import architecture_of
 
 from ..api import train
@@ -41,6 +41,8 @@ def flags_like(name: str, given: Flags) -> dict[str, Any]:
     """How to train models like this one. A trained model knows its labels by heart, so they start where it started."""
     if not isinstance(config := load_config_and_tokenizer(name)[0], BaseConfig):
         return {"model_name_or_path": name, **given}
+    if isinstance(config, EntailmentConfig):  # labels shape only its head, and each run fits a new one
+        return {"model_name_or_path": name, "architecture": None, **given}
     recorded = read_summary(Path(name)).get("identity", {})
     flags = {flag: recorded[flag] for flag in _INHERITED.split() if recorded.get(flag) is not None}
     if model_class := architecture_of(config.model_type):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -12,17 +13,20 @@ from data_scripts import InputError
 
 type Flags = Mapping[str, Any]
 
+_SCHEMA = re.compile(rb'(?m)^[^\w\s#]*relations *:|\A\s*\{\s*"relations" *:|^[ \t]{1,4}"relations" *:')
 _PACKAGE = Path(__file__).parent.parent
 # Inside the package once installed, and beside it in a checkout.
 BUNDLED = _PACKAGE / "bundled_recipes" if (_PACKAGE / "bundled_recipes").is_dir() else _PACKAGE.parent / "recipes"
 
 
 def read_recipe(name: str | Path) -> dict[str, Any]:
-    """`name` is a YAML file of flags, or a bundled one such as `klue`."""
+    """`name` is a YAML file of flags, or a bundled one such as `klue`. A schema stands for its flag."""
     name, bundled = os.fspath(name), {path.stem: path for path in sorted(BUNDLED.glob("*.yaml"))}
     path = Path(name) if Path(name).is_file() else bundled.get(name.removeprefix("recipes/").removesuffix(".yaml"))
     if path is None:
         raise InputError(f"{name}: no such recipe file; the bundled recipes are {', '.join(bundled)}")
+    if _SCHEMA.search(path.read_bytes().replace(b"\0", b"")):  # in UTF-16 too
+        return {"schema_file": name}
     try:
         recipe = yaml.load(path.read_bytes(), yaml.BaseLoader)  # every value stays text, so `no` is not False
     except (yaml.YAMLError, RecursionError) as error:

@@ -25,12 +25,16 @@ _LENIENT = ConfigDict(coerce_numbers_to_str=True, arbitrary_types_allowed=True)
 
 @dataclass(frozen=True)
 class Plan:
-    """`own_flags` are those that only the architecture knows: values of its config that it lists in its `flags`."""
+    """`own_flags` are those that only the architecture knows: values of its config that it lists in its `flags`.
+
+    `given` has the names of the flags that the user or a recipe has set.
+    """
 
     model_class: type[EncoderModel]
     settings: Settings
     args: RelationTrainingArguments
     own_flags: dict[str, Any]
+    given: frozenset[str]
 
     @property
     def head_rate(self) -> float:
@@ -56,7 +60,7 @@ def make_plan(given: Flags) -> Plan:
             raise InputError(f"--{flag} does not apply to --architecture {model_class.architecture}")
     if settings.early_stopping_patience and args.eval_strategy == "no":
         raise InputError("--early_stopping_patience needs evaluations, and --eval_strategy is no")
-    return Plan(model_class, settings, args, own)
+    return Plan(model_class, settings, args, own, frozenset(given))
 
 
 def inapplicable(model_class: type[EncoderModel]) -> set[str]:

@@ -4,14 +4,16 @@ from pathlib import Path
 
 from transformers import set_seed
 
-from data_scripts.errors import as_input_error
+from data_scripts.errors import InputError, as_input_error
 
 from .corpus import Corpus
 from .extraction.task import ExtractionTask
+from .pairs.self_training import TaughtTask
 from .pairs.task import PairTask
 from .plan import Plan
 from .reporting import own_wandb_run
 from .run_folder import RunFolder, check_apart
+from .steps import allow_enough_steps
 from .summary import identity, summarize
 from .task import Task
 from .trainer import HeadTrainer
@@ -20,7 +22,9 @@ _TASKS: dict[str, type[Task]] = {"records": PairTask, "documents": ExtractionTas
 
 
 def task_for(plan: Plan) -> Task:
-    return _TASKS[plan.model_class.reads](plan)
+    if plan.settings.schema_file is not None:
+        raise InputError("a schema's model has no settings to vary: give the schema to klue-re train")
+    return TaughtTask(plan) if plan.settings.teacher else _TASKS[plan.model_class.reads](plan)
 
 
 def run(plan: Plan, corpus: Corpus | None = None, *, reuse: bool = False) -> dict[str, float]:
@@ -31,6 +35,7 @@ def run(plan: Plan, corpus: Corpus | None = None, *, reuse: bool = False) -> dic
     task, settings, args = task_for(plan), plan.settings, plan.args
     check_apart(Path(args.output_dir), [settings.model_name_or_path, settings.teacher])
     corpus = corpus or task.read()
+    allow_enough_steps(plan, corpus)
     with RunFolder(
         args.output_dir,
         identity(plan, corpus),

@@ -54,6 +54,12 @@ class Settings(BaseModel, frozen=True, use_attribute_docstrings=True, coerce_num
     """a token-classification model that fills in missing entity types"""
     ner_types: Names = {}
     """our names for its types, as in PS=PER LC=LOC"""
+    word_list: Any = None
+    """files of names, which find the entities in a plain --unlabelled_file"""
+    schema_file: Source = None
+    """the relations that you want; with it, the run starts from an entailment model, and needs few labels or none"""
+    entailment_model: str | None = None
+    """the one for a schema or for small data (default: chosen by the language)"""
 
     # Where these are None, a trained starting point keeps its own.
     model_name_or_path: str = BACKBONE
@@ -124,7 +130,7 @@ class Settings(BaseModel, frozen=True, use_attribute_docstrings=True, coerce_num
     teacher_temperature: float = Field(2.0, gt=0)
     """softens the teacher's probabilities"""
     unlabelled_file: Source = None
-    """more rows, for the teacher to label"""
+    """rows or plain text, for the teacher to label, or for a schema's model to adapt to"""
 
     overwrite_output_dir: bool = False
     """replace another run's model or checkpoints"""
@@ -133,13 +139,24 @@ class Settings(BaseModel, frozen=True, use_attribute_docstrings=True, coerce_num
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
-        if self.train_file is None and not self.dataset_name:
-            raise ValueError("there is nothing to train on: give --train_file, --dataset_name or a recipe")
-        if self.unlabelled_file is not None and not self.teacher:
-            raise ValueError("--unlabelled_file needs a teacher: use klue-re distill")
+        has_schema, has_text = self.schema_file is not None, self.unlabelled_file is not None
+        if not (self.has_labels or has_schema or (self.teacher and has_text and not (self.num_folds or self.members))):
+            raise ValueError("there is nothing to train on: give --train_file, --dataset_name, a recipe or a schema")
+        if self.validation_file is not None and not self.has_labels:
+            raise ValueError("--validation_file needs --train_file. To score a model, use klue-re predict and score")
+        if has_schema and self.teacher:
+            raise ValueError("--schema_file does not go with a teacher, though the schema can be the teacher")
+        if has_text and not (self.teacher or has_schema):
+            raise ValueError("--unlabelled_file needs --schema_file, or a teacher: use klue-re distill")
+        if self.word_list and not has_text:
+            raise ValueError("--word_list needs --unlabelled_file. For new text, give it to klue-re predict")
         if self.ner_types and not self.ner_model:
             raise ValueError("--ner_types needs --ner_model")
         return self
+
+    @property
+    def has_labels(self) -> bool:
+        return self.train_file is not None or bool(self.dataset_name)
 
     @property
     def read_options(self) -> ReadOptions:
@@ -149,5 +166,5 @@ class Settings(BaseModel, frozen=True, use_attribute_docstrings=True, coerce_num
 # They decide which rows there are. A run's identity has the rows' content in their place.
 DATA_FLAGS = (
     *("train_file", "validation_file", "unlabelled_file"),
-    *("columns", "label_order", "skip_bad_rows", "ner_model", "ner_types"),
+    *("columns", "label_order", "skip_bad_rows", "ner_model", "ner_types", "word_list"),
 )

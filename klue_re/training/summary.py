@@ -41,6 +41,13 @@ def identity(plan: Plan, corpus: Corpus) -> dict[str, Any]:
     )
 
 
+def shaping_flags(plan: Plan) -> set[str]:
+    """Those given that say how to train a backbone, or which."""
+    neutral = _INCIDENTAL - {"members"} | {"dataset_name", "dataset_config_name", "negative_label", "seed", "data_seed"}
+    neutral |= {"schema_file", "entailment_model"}
+    return {*Settings.model_fields, *_DECISIVE.split(), *plan.own_flags}.intersection(plan.given) - neutral
+
+
 def arguments_identity(args: Any) -> dict[str, Any]:
     stock = args.to_dict()
     own = {"processes": args.world_size, "precision": args.precision, "klue-re's training method": _METHOD}
@@ -51,7 +58,7 @@ def data_facts(settings: Settings, corpus: Corpus, train: Sized, validation: Siz
     korean = sum(bool(re.search("[가-힣]", row.get("sentence") or row["text"])) for row in corpus.train)
     is_named = settings.train_file is None and settings.dataset_name != "sample"
     return {
-        "dataset": _hub_name(settings.dataset_name) if is_named else None,
+        "dataset": hub_name(settings.dataset_name) if is_named else None,
         "korean": 2 * korean > len(corpus.train),
         "train_rows": len(train),
         "validation_rows": len(validation),
@@ -63,11 +70,13 @@ def summarize(task: Task, corpus: Corpus, trainer: Any) -> dict[str, Any]:
         task.plan.args,
         "held out of the training data by sentence" if corpus.held_out else "of validation data",
     )
+    if not task.settings.has_labels:
+        origin = "that were held out, and model-labelled by the teacher"
     keeps_best = args.load_best_model_at_end and "no" not in (args.eval_strategy, args.save_strategy)
     exits = ["the early exits"] * bool(getattr(trainer.model.config, "exits", None))
     chosen = " and ".join(["the checkpoint"] * keeps_best + exits + [*task.chosen_on_validation])
     return data_facts(task.settings, corpus, trainer.train_dataset, trainer.eval_dataset) | {
-        "base_model": _hub_name(task.settings.model_name_or_path),
+        "base_model": hub_name(task.settings.model_name_or_path),
         "scored_on": f"{origin}, which also chose {chosen}" if chosen else origin,
         "card_settings": _on_card(task),
     }
@@ -94,6 +103,6 @@ def _on_card(task: Task) -> dict[str, Any]:
     }
 
 
-def _hub_name(name: str | None) -> str | None:
+def hub_name(name: str | None) -> str | None:
     """None for a local path, which is nobody else's business."""
     return None if name is None or Path(name).exists() else name

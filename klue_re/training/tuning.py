@@ -21,6 +21,7 @@ from .plan import Plan, inapplicable, make_plan
 from .reporting import own_wandb_run
 from .run import build_trainer, task_for
 from .run_folder import differences, locked
+from .steps import allow_enough_steps
 from .summary import identity
 from .trainer import Diverged
 
@@ -46,6 +47,7 @@ def tune(flags: Flags, trials: int) -> dict[str, Any]:
         def score(trial: optuna.Trial) -> float:
             name = {"output_dir": folder, "run_name": f"{folder}/trial-{trial.number}"}
             own = make_plan({**flags, **_space(trial, plan), **_SAVE_NOTHING, **name})
+            allow_enough_steps(own, corpus)
             trainer = build_trainer(task_for(own), corpus)
             trainer.add_callback(best := _BestScore(trial))
             with own_wandb_run(own.args):

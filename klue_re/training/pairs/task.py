@@ -10,7 +10,7 @@ from typing import Any
 from adamp import AdamP
 from torch import nn
 
-from data_scripts import InputError
+from data_scripts import Data, InputError
 from data_scripts.errors import as_input_error, suggest
 from modeling_klue_re import RelationModel, RelationTokenizer
 from modeling_klue_re.encoder_packed import is_bert_shaped
@@ -28,8 +28,8 @@ from ..losses import FocalLoss, balanced_weights
 from ..plan import make_plan
 from ..task import Task
 from .data import read_corpus, types_of, within_reach
-from .distillation import teach
 from .metric import SCORES, RelationMetric
+from .negatives import with_negatives
 from .shortcuts import plan_exits
 from .trainer import PairTrainer
 
@@ -89,22 +89,16 @@ class PairTask(Task):
                 with_types(train, "required", tagger),
                 validation and with_types(validation, "required", tagger),
             )
-        unlabelled = None if settings.unlabelled_file is None else self.open(settings.unlabelled_file, "unlabelled")
+        train, unlabelled = with_negatives(train), self.unlabelled()
         unlabelled = within_reach(unlabelled, context)[0] if unlabelled and context else unlabelled
         share = None if whole or settings.num_folds else settings.validation_share
         corpus = read_corpus(train, validation, unlabelled, typed=typed or self.reads_types, share=share)
         rate = train_lost / (len(corpus.train) + corpus.held_out * len(corpus.validation))
         return replace(corpus, unreached=(rate, rate if corpus.held_out else validation_lost / len(corpus.validation)))
 
-    def completed(self, corpus: Corpus) -> Corpus:
-        if not self.settings.teacher:
-            return corpus
-        teacher = load_beside(self.settings.teacher, self.plan.args)
-        if (known := teacher.extraction.context) < self.context:
-            raise InputError(
-                f"the teacher was trained with --context_sentences {known}, and a student cannot have more"
-            )
-        return teach(corpus, teacher)
+    def unlabelled(self) -> Data | None:
+        source = self.settings.unlabelled_file
+        return None if source is None else self.open(source, "unlabelled")
 
     def trainer(self, corpus: Corpus) -> PairTrainer:
         settings, args = self.settings, self.plan.args
@@ -180,10 +174,10 @@ def untrained(flags: Flags) -> tuple[RelationModel, RelationTokenizer]:
         return (task := PairTask(plan)).new_model(task.read(whole=True))
 
 
-def load_beside(name: str | Path, args: Any) -> Model:
+def load_beside(name: str | Path, args: Any, **options: Any) -> Model:
     """A trained model that labels pairs, on the devices of the run with these `args`."""
-    model = Model(name, use_cpu=args.use_cpu, processes=args.distributed_state)
-    if model.finds_entities:
+    model = Model(name, use_cpu=args.use_cpu, processes=args.distributed_state, **options)
+    if model.extraction.finds_entities:
         raise InputError(f"{model.name!r} extracts from documents, and this needs a model that labels one pair")
     return model
 
