@@ -78,9 +78,9 @@ def convert(job: Job) -> None:
     mask = torch.ones(2, 16, dtype=torch.int64)
     mask[1, 8:] = 0
     example = dict(zip(_INPUTS, (mask + 5, mask), strict=True))
-    _openvino().save_model(
-        _openvino().convert_model(classifier(job), example_input=example), job.folder / "openvino.xml", False
-    )
+    sizes = {0: torch.export.Dim.DYNAMIC, 1: torch.export.Dim.DYNAMIC}
+    program = torch.export.export(classifier(job), (), example, dynamic_shapes=dict.fromkeys(_INPUTS, sizes))
+    _openvino().save_model(_openvino().convert_model(program), job.folder / "openvino.xml", False)
 
     exported: Path = job.folder / "exported.onnx"
     axes = {name: {0: "batch", 1: "length"} for name in _INPUTS}
