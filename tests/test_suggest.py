@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 import tiny
+from test_entailment import PAIRS, judge, schema  # noqa: F401
 
 import klue_re
 from data_scripts import InputError, prediction_row
@@ -116,6 +117,18 @@ def test_a_wrong_and_a_missing_relation_are_found_in_one_long_document(extractor
     listed = klue_re.wrong_labels(extractor("joint"), [document], num_folds=2, work_dir=tmp_path, **flags)
     expected = {"long:0:1": "employee", "long:2:3": "employee", "long:3:2": "no_relation"}
     assert {one["guid"]: one["suggested_label"] for one in listed} == expected
+
+
+def test_a_schema_serves_as_the_model(judge, schema, run, tmp_path):  # noqa: F811
+    (names := tmp_path / "names.csv").write_text("name,type\nAnn,person\nAcme,ORG\n")
+    (notes := tmp_path / "notes.txt").write_text("Ann works at Acme.\n\nIt rains.\n")
+    picked = lines(run("suggest", schema, notes, "--entailment_model", judge(), "--word_list", names))
+    assert sorted(len(one["entities"]) for one in picked) == [0, 2]
+
+    known = [one for one in PAIRS if one["label"] == "no_relation" or one["label"] in schema.read_text()][:40]
+    data = tiny.write_jsonl(tmp_path / "data.jsonl", known)
+    listed = lines(run("suggest", schema, data, "--entailment_model", judge(), "--work_dir", tmp_path / "folds"))
+    assert listed and [one["doubt"] for one in listed] == sorted((one["doubt"] for one in listed), reverse=True)
 
 
 def test_out_of_fold_predictions_need_no_training(run, tmp_path):

@@ -22,7 +22,7 @@ from .options import (
 )
 
 _FOR_PICKING = ("labelled", "whole_texts", "keep_entities")
-_FOR_NEXT = (*_FOR_PICKING, "ner_model", "word_list", "entailment_model", "precision")
+_FOR_NEXT = (*_FOR_PICKING, "ner_model", "word_list", "precision")
 _FOR_WRONG = ("num_folds", "work_dir", "recipe")
 
 
@@ -34,9 +34,8 @@ def main(argv: Sequence[str], prog: str) -> None:
         output_of(args, "documents")  # a wrong name is refused before the model loads
         check_output(args.output_file, [args.labelled, args.model])
 
-    from ..labelling.next_labels import suggest, unlabelled_and_labelled
+    from ..labelling.next_labels import model_for, suggest, unlabelled_and_labelled
     from ..labelling.wrong_labels import wrong_labels
-    from ..prediction import Model
 
     def given(names: Sequence[str]) -> dict[str, Any]:
         return {name: getattr(args, name) for name in names if getattr(args, name) != parser.get_default(name)}
@@ -48,10 +47,10 @@ def main(argv: Sequence[str], prog: str) -> None:
         raise InputError(f"--{flag} is no option of --find {find}")
     if find == "wrong":
         output = output_of(args, "records")
-        flags = read_command_line(rest) | given([*_FOR_WRONG, "use_cpu", "language"])
+        flags = read_command_line(rest) | given([*_FOR_WRONG, "use_cpu", "language", "entailment_model"])
         output.write(wrong_labels(args.model, args.input, args.count, **flags, **options))
     else:
-        model = Model(args.model, **model_keywords(args))
+        model = model_for(args.model, args.input, options, **model_keywords(args))
         rows = suggest(model, args.input, args.count, **given(_FOR_PICKING), **options)
         output_of(args, "documents").write(rows)
 

@@ -7,11 +7,11 @@ from typing import Any
 
 from data_scripts import InputError, stream
 from data_scripts.formats.items import is_record
+from data_scripts.ontology import is_schema
 from data_scripts.rows.pairs import ROLES
 from data_scripts.schema import Row
 from modeling_klue_re.text_lines import passages
 
-from ..api import load
 from ..pages.notebook import Rows
 from ..prediction import Model
 from .pieces import pieces
@@ -42,7 +42,8 @@ def suggest(
         options: those of `read`.
     """
     check_count(count)
-    model = model if isinstance(model, Model) else load(model)
+    rows = list(rows) if isinstance(rows, Iterator) else rows  # they may be read twice
+    model = model if isinstance(model, Model) else model_for(model, rows, options)
     data = model.open(rows, keep_entities, **options)
     as_records = model.reads_records(data, keep_entities)
     pool, done = unlabelled_and_labelled(list(data.records()) if as_records else model.documents(data, keep_entities))
@@ -59,6 +60,11 @@ def suggest(
     picked = (_pick_records if as_records else _pick_documents)(model, pool, list(map(_wording, done)), count)
     logger.info(f"Picked {len(picked):,} of {len(pool):,} {'pairs' if as_records else 'texts'} to label next.")
     return Rows(picked)
+
+
+def model_for(name: Any, rows: Any, options: Mapping[str, Any], **keywords: Any) -> Model:
+    """For a schema, the rows' language chooses the entailment model."""
+    return Model(name, sample=stream(rows, annotated=False, **options) if is_schema(name) else None, **keywords)
 
 
 def check_count(count: int) -> None:

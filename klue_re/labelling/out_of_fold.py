@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from data_scripts import InputError, read
+from data_scripts.ontology import is_schema, read_ontology
 from data_scripts.output import whole_file
 from data_scripts.rows.pairs import as_document
 from data_scripts.schema import Row
@@ -37,9 +38,11 @@ _INHERITED = """
 """
 
 
-def flags_like(name: str, given: Flags) -> dict[str, Any]:
+def flags_like(name: Any, given: Flags) -> dict[str, Any]:
     """How to train models like this one. A trained model knows its labels by heart, so they start where it started."""
-    if not isinstance(config := load_config_and_tokenizer(name)[0], BaseConfig):
+    if is_schema(name):
+        return {"schema_file": name, "architecture": None, **given}
+    if not isinstance(config := load_config_and_tokenizer(name := str(name))[0], BaseConfig):
         return {"model_name_or_path": name, **given}
     if isinstance(config, EntailmentConfig):  # labels shape only its head, and each run fits a new one
         return {"model_name_or_path": name, "architecture": None, **given}
@@ -60,7 +63,9 @@ def flags_like(name: str, given: Flags) -> dict[str, Any]:
 def out_of_fold(records: Sequence[Any], flags: Flags, count: int, folder: Path, *, extracts: bool) -> list[Chances]:
     """Each fold's results are kept in `folder`, so that a stopped run goes on. Its model is not kept."""
     records = [record | {"guid": str(number)} for number, record in enumerate(records)]
-    run = json.dumps([records, flags, count, model_identity(flags["model_name_or_path"])], default=str)
+    schema = read_ontology(flags["schema_file"]).as_dict() if "schema_file" in flags else None
+    starts = [model_identity(flags[name]) for name in ("model_name_or_path", "entailment_model") if flags.get(name)]
+    run = json.dumps([records, flags, count, schema, starts], default=str)
     folder /= sha256(run.encode()).hexdigest()[:16]
     negative, chances = flags["negative_label"], dict[str, Chances]()
     for number, (rest, held) in enumerate(folds(records, count), 1):

@@ -9,6 +9,7 @@ from typing import Any
 
 from data_scripts import Data, InputError, ReadOptions, stream
 from data_scripts.metrics.joining import join_files
+from data_scripts.ontology import is_schema
 from data_scripts.reading import Table
 from data_scripts.schema import Row
 from modeling_klue_re import ARCHITECTURES
@@ -42,8 +43,8 @@ def wrong_labels(
     Each pair is judged by a model that was trained on the other folds. The same call resumes a run that was stopped.
 
     Args:
-        model: a trained model, whose backbone and main settings those models get; or a backbone; or a file of
-            out-of-fold predictions for `rows`, with which nothing is trained.
+        model: a trained model, whose backbone and main settings those models get; or a backbone or a schema; or
+            a file of out-of-fold predictions for `rows`, with which nothing is trained.
         rows: labelled records or documents, as `read` takes them.
         count: the most to list.
         num_folds: how many models to train.
@@ -52,11 +53,11 @@ def wrong_labels(
         flags: the options of `read`, and any flag of `klue-re train`.
     """
     check_count(count)
-    name = model.name if isinstance(model, Model) else str(model)
+    name = model.name if isinstance(model, Model) else model
     data = stream(rows, **{one.name: flags.pop(one.name) for one in fields(ReadOptions) if one.name in flags})
     if not (records := [record for record in data.records() if record["label"]]):
         raise InputError(f"{data} has no labels to check")
-    if Path(name).is_file():
+    if not is_schema(name) and Path(name).is_file():
         if flags or recipe:
             raise InputError(f"{name} holds predictions, so nothing is trained and no training flag applies")
         chances = _predicted(Path(name), records := originals(records), data)
@@ -77,7 +78,7 @@ def _predicted(file: Path, records: Sequence[Any], data: Data) -> list[Chances]:
     return [dict(zip(joined.labels, row, strict=True)) for row in joined.probabilities.tolist()]
 
 
-def _trained(name: str, records: Sequence[Any], data: Data, given: Flags, count: int, folder: Path) -> list[Chances]:
+def _trained(name: Any, records: Sequence[Any], data: Data, given: Flags, count: int, folder: Path) -> list[Chances]:
     if not isinstance(count, int) or count < 2:
         raise InputError("--num_folds must be at least 2")
     flags = {"architecture": "joint"} if data.kind == "documents" else {}
