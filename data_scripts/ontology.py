@@ -38,10 +38,6 @@ class RelationType:
     object: tuple[str, ...] = ()
     phrases: tuple[str, ...] = ()
 
-    def allows(self, subject_type: str | None, object_type: str | None) -> bool:
-        ends = (subject_type, self.subject), (object_type, self.object)
-        return all(not allowed or given in allowed for given, allowed in ends)
-
 
 @dataclass(frozen=True)
 class Ontology:

@@ -143,11 +143,11 @@ def test_given_entities_and_pairs_are_kept(server):
     records = server.label([tiny.record(), turned, untyped])
     assert [one["label"] for one in records] == ["works_for", "no_relation", "works_for"]
 
-    entities = [{"type": "ORG", "spans": [[13, 17]]}, {"type": "PER", "spans": [[0, 3]]}]
+    entities = [{"type": "ORG", "spans": [[13, 17]]}, {"type": "person", "spans": [[0, 3]]}]
     (document,) = server.label([{"text": TEXTS[0], "entities": entities}])
     assert document["given_entities"] and (document["relations"][0]["subject"], len(document["entities"])) == (1, 2)
     with pytest.raises(InputError, match="the schema has none of them"):
-        server.label([{"text": TEXTS[0], "entities": [one | {"type": "Peop"} for one in entities]}])
+        server.label([{"text": TEXTS[0], "entities": [one | {"type": "Drug"} for one in entities]}])
 
 
 def test_a_text_without_a_usable_answer_is_left_out_and_asked_again_only_on_request(server, run):

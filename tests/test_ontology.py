@@ -51,7 +51,6 @@ def test_lists_serve_as_mappings_do():
     listed = read_ontology({"relations": ["a", {"name": "b", "subject": "X, Y"}, {"c": {"object": "Z"}}]})
     assert listed == read_ontology({"relations": {"a": None, "b": {"subject": ["X", "Y"]}, "c": {"object": "Z"}}})
     assert list(listed.entity_types) == ["X", "Y", "Z"]
-    assert [one.allows("Z", "Z") for one in listed.relations.values()] == [True, False, True]
 
 
 @pytest.mark.parametrize(

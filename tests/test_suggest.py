@@ -50,6 +50,8 @@ def test_the_pairs_that_a_model_doubts_are_picked_with_its_labels(trained):
     rest = {one["guid"] for one in records[50:]}
     assert {one["guid"] for one in klue_re.suggest(model, blank * 2, labelled=records[:50])} == rest
     assert {one["guid"] for one in klue_re.suggest(model, records[:50] + blank[50:])} == rest
+    odd = tiny.record(label=None) | {"object_entity": tiny.entity("Ann works at Acme.", "Acme", "ALIEN")}
+    assert len(klue_re.suggest(model, [odd, *blank[:3]], skip_bad_rows=True)) == 3
     with pytest.raises(InputError, match="labelled already"):
         klue_re.suggest(model, blank, labelled=records)
 

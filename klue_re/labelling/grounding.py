@@ -8,6 +8,7 @@ from itertools import product
 
 from data_scripts.ontology import Ontology, RelationType
 from data_scripts.schema import UNTYPED, Row, make_entity
+from modeling_klue_re.pair_input import fits
 from modeling_klue_re.schema import Span
 from modeling_klue_re.text_cuts import find_words
 from modeling_klue_re.text_reading import read
@@ -77,7 +78,7 @@ def _mentions(name: str, entities: Mapping[int, Row]) -> list[int]:
 def _allows(kind: RelationType, subject: Row, object_: Row) -> bool:
     """An entity without a type may have any."""
     ends = (subject["type"], kind.subject), (object_["type"], kind.object)
-    return kind.allows(*(allowed[0] if allowed and given == UNTYPED else given for given, allowed in ends))
+    return all(given == UNTYPED or fits(given, allowed) for given, allowed in ends)
 
 
 def _remoteness(entities: Mapping[int, Row], pair: tuple[int, int], quoted: Sequence[Span]) -> tuple[bool, int]:

@@ -46,7 +46,9 @@ def suggest(
     model = model if isinstance(model, Model) else model_for(model, rows, options)
     data = model.open(rows, keep_entities, **options)
     as_records = model.reads_records(data, keep_entities)
-    pool, done = unlabelled_and_labelled(list(data.records()) if as_records else model.documents(data, keep_entities))
+    check = None if model.finds_entities else model.check  # a NER model fills in the types later
+    rows = list(data.records(check=check)) if as_records else model.documents(data, keep_entities)
+    pool, done = unlabelled_and_labelled(rows)
     if not pool:
         pool, done = done, []
     if labelled is not None:
@@ -91,7 +93,7 @@ def _pick_records(model: Model, records: Sequence[Any], labelled: Sequence[str],
     answers = model.predict(records)
     doubts = [1 - max(answer["probs"].values()) for answer in answers]
     picked = pick(list(map(_wording, records)), doubts, labelled, count)
-    return [records[at] | {"label": answers[at]["label"], "score": answers[at]["score"]} for at in picked]
+    return [records[at] | {name: answers[at][name] for name in (*ROLES, "label", "score")} for at in picked]
 
 
 def _pick_documents(model: Model, documents: Sequence[Row], labelled: Sequence[str], count: int) -> list[Row]:

@@ -14,6 +14,7 @@ from data_scripts.ontology import Ontology, read_ontology
 from data_scripts.rows.evidence import cover
 from data_scripts.rows.pairs import as_document
 from data_scripts.schema import UNTYPED, Row, without_entities
+from modeling_klue_re.pair_input import fits
 from modeling_klue_re.schema import Span
 
 from ..pages.notebook import Rows
@@ -105,7 +106,7 @@ def label(
 
 def _check_types(documents: Iterable[Any], schema: Ontology, data: Data) -> None:
     types = {entity["type"] for document in documents for entity in document.get("entities", [])}
-    if types and schema.entity_types and types.isdisjoint([*schema.entity_types, UNTYPED]):
+    if types and schema.entity_types and not any(fits(one, [*schema.entity_types, UNTYPED]) for one in types):
         raise InputError(f"{data} has the entity types {', '.join(sorted(types))}, and the schema has none of them")
 
 
