@@ -81,7 +81,7 @@ def rivals(job: Job) -> dict[str, Callable[[], Lap]]:
 def run(job: Job) -> None:
     write_input(job)
     whole = partial(ours, job, job.untrained_model())
-    contenders = {"klue-re": whole, **rivals(job)}
+    contenders: dict[str, Callable[[], Lap]] = {"klue-re": whole, **rivals(job)}
     if not ON_GPU:
         contenders["klue-re int8"] = partial(whole, "--precision=int8")
     race(job, contenders)

@@ -74,7 +74,7 @@ def _train_stock(args: Namespace, job: Job, ours: Path) -> dict[str, Any]:
     labels = list(config["label2id"])
     train, test = (stock_rows(command("convert", path), tokenizer, labels) for path in (args.train, args.test))
     test.sort(key=lambda row: len(row["input_ids"]))
-    attention = {"attention_probs_dropout_prob": 0.0, "attn_implementation": "sdpa" if ON_GPU else "eager"}
+    attention: Any = {"attention_probs_dropout_prob": 0.0, "attn_implementation": "sdpa" if ON_GPU else "eager"}
     schedule = {"learning_rate": args.learning_rate, "num_train_epochs": args.epochs, "warmup_steps": 0.1}
     trainer = SameBatches(
         AutoModelForSequenceClassification.from_pretrained(job.model, num_labels=len(labels), **attention),

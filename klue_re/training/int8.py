@@ -23,5 +23,5 @@ def in_int8(model: EncoderModel) -> Iterator[None]:
     with ExitStack() as restore:
         restore.callback(model.to, model.device)
         restore.callback(setattr, model, "precision", model.precision)
-        model.cpu().precision = "int8"  # type: ignore[call-arg]
+        model.cpu().precision = "int8"
         yield
