@@ -182,7 +182,8 @@ class Model:
         # A first pass finds faulty rows in seconds, rather than after the model has run for an hour.
         total = sum(1 for _ in progress(data.records(labels="ignored", check=self.check), "checking"))
         options = {"threshold": threshold, "negative_label": self.model.config.negative_label, "with_input": with_input}
-        for scored in progress(self._scored(data.records(labels="ignored", check=self.check)), "predicting", total):
+        records = data.records(labels="ignored", check=self.check)
+        for scored in progress(self._scored(records, threshold), "predicting", total):
             yield prediction_row(*scored, self.labels, **options)
 
     def check(self, record: Record) -> None:
@@ -199,13 +200,15 @@ class Model:
         rows = [np.array(row) for _, row in progress(self._scored(records), description, len(records))]
         return np.stack(rows)[:, [self.labels.index(label) for label in labels]]
 
-    def _scored(self, records: Iterable[Record]) -> Iterator[tuple[Record, list[float]]]:
+    def _scored(
+        self, records: Iterable[Record], threshold: float | None = None
+    ) -> Iterator[tuple[Record, list[float]]]:
         """Several processes share each window's batches, and each gets every result."""
         rank, count = (self._processes.process_index, self._processes.num_processes) if self._processes else (0, 1)
         records, size = iter(records), WINDOW * count * (1 if self.model.device.type == "cpu" else 8)
         while window := list(islice(records, size)):
             with as_input_error():
-                probabilities = self.model.probabilities(window, self.tokenizer, slice(rank, None, count))
+                probabilities = self.model.probabilities(window, self.tokenizer, slice(rank, None, count), threshold)
             if count > 1:
                 torch.distributed.all_reduce(probabilities := probabilities.clone())
             yield from zip(window, probabilities.tolist(), strict=True)

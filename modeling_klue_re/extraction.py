@@ -123,7 +123,8 @@ class Extraction:
             if not seen or (sentence.entities[subject].type, sentence.entities[object_].type) in seen
         )
         while window := list(islice(pairs, WINDOW)):
-            scores, best = self.model.probabilities([pair_record(*pair) for pair in window], self.tokenizer).max(1)
+            records = [pair_record(*pair) for pair in window]
+            scores, best = self.model.probabilities(records, self.tokenizer, threshold=threshold).max(1)
             labels, negative = config.labels, config.negative_id
             for (sentence, subject, object_), score, label in zip(window, scores.tolist(), best.tolist(), strict=True):
                 if label != negative and score >= threshold:

@@ -11,6 +11,7 @@ from transformers.modeling_outputs import SequenceClassifierOutput
 from .base_model import BaseModel
 from .batching import pad, token_batches, token_budget
 from .encoder_projections import unchanging_weights
+from .pair_abstention import abstaining_under
 from .pair_config import ClassifierConfig
 from .pair_pipeline import PairPipeline
 
@@ -43,8 +44,17 @@ class PairClassifier(BaseModel):
 
     @torch.inference_mode()
     @unchanging_weights()
-    def probabilities(self, records: Sequence[Mapping[str, Any]], tokenizer: Any, share: slice = slice(None)) -> Tensor:
-        """`[records, labels]`, from batches of like length. Rows outside this `share` of the batches stay zero."""
+    def probabilities(
+        self,
+        records: Sequence[Mapping[str, Any]],
+        tokenizer: Any,
+        share: slice = slice(None),
+        threshold: float | None = None,
+    ) -> Tensor:
+        """`[records, labels]`, from batches of like length. Rows outside this `share` of the batches stay zero.
+
+        `threshold` is the score under which the caller will abstain.
+        """
         device = self.device
         encoded = tokenizer(list(records))
         ids = encoded["input_ids"]
@@ -53,6 +63,7 @@ class PairClassifier(BaseModel):
         budget = token_budget(device) * len(getattr(self, "members", [self]))
         for rows in token_batches([len(row) for row in ids], budget)[share]:
             padded = pad([ids[row] for row in rows], device, tokenizer.pad_token_id)
-            logits = self(*padded, **{name: column[rows] for name, column in others.items()}).logits
+            with abstaining_under(threshold):
+                logits = self(*padded, **{name: column[rows] for name, column in others.items()}).logits
             probabilities[rows] = logits.float().softmax(-1)
         return probabilities

@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from .base_model import EncoderModel
 from .encoder_packed import PackedPass
 from .encoder_pass import Pass
+from .pair_abstention import least_score
 from .pair_classifier import Output, PairClassifier
 from .pair_config import RelationConfig
 from .pair_recurrent import Recurrent
@@ -99,7 +100,9 @@ class RelationModel(EncoderModel, PairClassifier):
         for number, threshold in enumerate(thresholds):
             if threshold is not None:
                 logits[rows] = found = self._exit(number, batch, inside, types)
-                if not (unsure := found.float().softmax(-1).amax(-1) < threshold).any():
+                scores, labels = found.float().softmax(-1).max(-1)
+                would_abstain = (scores < least_score.get()) & (labels != self.config.negative_id)
+                if not (unsure := (scores < threshold) | would_abstain).any():
                     return logits
                 batch.keep(unsure)
                 rows, inside, types = rows[unsure], inside[unsure], None if types is None else types[unsure]

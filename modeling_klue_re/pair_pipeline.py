@@ -7,6 +7,7 @@ from torch.utils.data import Dataset
 from transformers import TextClassificationPipeline
 
 from .batching import rows_of
+from .pair_abstention import abstaining_under
 
 
 class PairPipeline(TextClassificationPipeline):
@@ -26,7 +27,12 @@ class PairPipeline(TextClassificationPipeline):
 
     def _sanitize_parameters(self, *args: Any, threshold: float | None = None, **kwargs: Any) -> Any:
         reading, running, answering = super()._sanitize_parameters(*args, **kwargs)
-        return reading, running, answering | ({} if threshold is None else {"threshold": threshold})
+        own = {} if threshold is None else {"threshold": threshold}
+        return reading, running | own, answering | own
+
+    def _forward(self, inputs: Any, threshold: float | None = None) -> Any:  # type: ignore[override]
+        with abstaining_under(threshold):
+            return super()._forward(inputs)
 
     def postprocess(self, outputs: Any, *args: Any, threshold: float = 0.0, **kwargs: Any) -> Any:  # type: ignore[override]
         """Under `threshold` the answer is the negative label. Of a list of labels, those under it are left out."""

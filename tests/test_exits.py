@@ -14,10 +14,12 @@ from tiny import read_jsonl, record, write_jsonl
 from transformers import AutoConfig, AutoModel, pipeline
 
 import klue_re
+from data_scripts.rows.pairs import as_document
 from klue_re.loading import load_model
+from klue_re.serving import planning
 from klue_re.training.extraction import int8
 from klue_re.training.pairs import shortcuts, trainer
-from modeling_klue_re import RBertConfig, RBertModel, encoder_projections
+from modeling_klue_re import PairPipeline, RBertConfig, RBertModel, encoder_projections
 
 POSITIONS = torch.tensor([[[0, 1, 2], [1, 2, 3]]]).expand(len(IDS), 2, 3)
 
@@ -216,6 +218,31 @@ def test_a_saved_model_takes_its_shortcut_without_the_package(trained, check_wit
     for part in model, tokenizer:
         part.save_pretrained(tmp_path / "model")
     check_without_the_package(tmp_path / "model")
+
+
+def test_only_the_whole_model_abstains(trained):
+    model = klue_re.load(trained, precision="fp32")
+    network, row = model.model, record()
+    with torch.no_grad():
+        network.exit_heads.append(deepcopy(network.head))
+        for head, lead in (network.exit_heads[0], 4), (network.head, 20):
+            *_, classifier = (one for one in head.modules() if isinstance(one, torch.nn.Linear))
+            classifier.weight.zero_()
+            classifier.bias.zero_()[-1] = lead
+    network.config.exits, network.config.shortcuts, network.config.type_pairs = [[1, 2]], [route(0.0)], None
+    assert model.predict(row)["score"] < 0.99
+    classify = pipeline("text-classification", network, tokenizer=model.tokenizer, pipeline_class=PairPipeline)
+    work = planning.plan(model, [row], 10, 0.99, None)
+    answers = [
+        model.predict(row, threshold=0.99),
+        *classify([row], threshold=0.99),
+        *work.finish(work.step(work.items)),
+    ]
+    answers += model.predict(as_document(row, ""), threshold=0.99)["relations"]
+    assert [one["label"] for one in answers] == [model.labels[-1]] * 5
+
+    network.config.negative_label = model.labels[-1]  # which no threshold drops
+    assert model.predict(row, threshold=0.99)["score"] < 0.99
 
 
 def test_two_processes_train_exits_and_a_focus_and_the_focus_exports(run, backbone, rows, tmp_path):

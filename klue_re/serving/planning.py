@@ -31,7 +31,7 @@ def plan(
     data = model.open(rows, keep_entities, **options)
     if model.reads_records(data, keep_entities):
         records = list(data.records(labels="ignored", check=None if model.extraction.tagger else model.check))
-        return Work(records, _Step(model), partial(_predictions, model, threshold))
+        return Work(records, _Step(model, threshold=threshold), partial(_predictions, model, threshold))
     return plan_documents(model, model.documents(data, keep_entities), max_pairs, threshold)
 
 
@@ -73,7 +73,8 @@ class _Step:
             pairs = stream([{name: record[name] for name in ("sentence", *ROLES)} for record in items])
             typed = zip(items, with_types(pairs, "ignored", tagger).records(), strict=True)
             items = [record | {role: pair[role] for role in ROLES} for record, pair in typed]
-        return zip(items, self.model.model.probabilities(items, self.model.tokenizer).tolist(), strict=True)
+        probabilities = self.model.model.probabilities(items, self.model.tokenizer, threshold=self.threshold)
+        return zip(items, probabilities.tolist(), strict=True)
 
 
 def _predictions(model: Model, threshold: float | None, scored: list[Any]) -> list[Any]:
