@@ -22,6 +22,7 @@ from ..settings import DATA_FLAGS
 from ..splits import folds, originals
 from ..summary import data_facts, identity
 from .metric import SCORES, RelationMetric
+from .negatives import MADE
 from .task import PairTask, load_beside
 
 logger = logging.getLogger(__name__)
@@ -87,7 +88,8 @@ def train_committee(plan: Plan, members: Mapping[str, Plan]) -> dict[str, Any]:
                     saved.save_pretrained(stage)
                 if settings.num_folds:
                     scored = zip(originals(corpus.train), out_of_fold.tolist(), strict=True)
-                    write((prediction_row(*row, corpus.labels) for row in scored), stage / "out_of_fold.jsonl")
+                    given = (row for row in scored if row[0].get("source") != MADE)  # to match the user's file
+                    write((prediction_row(*row, corpus.labels) for row in given), stage / "out_of_fold.jsonl")
         args.distributed_state.wait_for_everyone()
     logger.info(f"Saved their vote in {output_dir}.")
     return report

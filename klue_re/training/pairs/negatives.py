@@ -18,8 +18,11 @@ from modeling_klue_re.pair_input import Pair, as_record, parse_pair
 from modeling_klue_re.schema import Entity
 
 from ...word_list import WordList
+from ..splits import originals
 
 logger = logging.getLogger(__name__)
+
+MADE = "made by klue-re"  # the source of such a row
 
 # Data with a label like these has negatives, under a name that the user has yet to give.
 _NEGATIVE_NAMES = """
@@ -57,14 +60,16 @@ def unrelated_pairs(records: Sequence[Any]) -> list[dict[str, Any]]:
         by_sentence[pair.sentence].append(pair)
     names = WordList((record[role]["word"], record[role]["type"] or "?") for record in records for role in ROLES)
     type_pairs = {(pair.subject.type, pair.object.type) for pair in pairs}
+    origins = {record["sentence"]: record.get("augmented_from") for record in (*records, *originals(records))}
     made: list[dict[str, Any]] = []
     for sentence, related in by_sentence.items():
         others = [*dict.fromkeys(_other_pairs(related, names, type_pairs))]
-        hard = [as_record(pair) for pair in others[: _PER_RELATION * len(related)]]
+        origin = {"augmented_from": origins[sentence]} if origins[sentence] else {}  # or a copy would be held out
+        hard = [as_record(pair) | origin for pair in others[: _PER_RELATION * len(related)]]
         strangers = [one for one in chance.choices(pairs, k=len(related)) if one.sentence != sentence]
         joined = [_straddling(pair, other, chance) for pair, other in zip(related, strangers, strict=False)]
-        made += hard + [as_record(pair) | {"augmented_from": sentence} for pair in joined if pair]
-    return [{"guid": f"made-{number}", **row, "label": NO_RELATION} for number, row in enumerate(made)]
+        made += hard + [as_record(pair) | {"augmented_from": sentence} | origin for pair in joined if pair]
+    return [{"guid": f"made-{number}", **row, "label": NO_RELATION, "source": MADE} for number, row in enumerate(made)]
 
 
 def _is_like_negative(label: str) -> bool:
