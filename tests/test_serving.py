@@ -57,7 +57,7 @@ def test_requests_of_every_kind_share_batches_and_get_their_own_answers(traffic,
         {"rows": [{"text": "", "entities": []}]},
     ]
     assert_as_alone(traffic, client, model, bodies)
-    assert list(map(len, traffic.batches)) == [32, 1, len(RECORDS) - 2]
+    assert list(map(len, traffic.batches)) == [30, 2, 1, len(RECORDS) - 2]  # a threshold has its own
 
 
 def test_an_extractor_keeps_each_request_s_options(traffic, extractor):
@@ -113,9 +113,9 @@ def test_a_bad_row_fails_only_its_own_request(traffic, client, model):
 def test_a_crash_in_a_shared_batch_reaches_only_the_request_that_causes_it(traffic, client, model, monkeypatch):
     probabilities = model.model.probabilities
 
-    def fragile(records, *rest):
+    def fragile(records, *rest, **options):
         assert all(one["guid"] != "crash" for one in records)
-        return probabilities(records, *rest)
+        return probabilities(records, *rest, **options)
 
     monkeypatch.setattr(model.model, "probabilities", fragile)
     answers = traffic.together(client, [{"rows": [record(guid=guid)]} for guid in ("a", "crash", "b")])
