@@ -151,7 +151,9 @@ def employment(released, monkeypatch):
     """A pair model's pipeline, which relates every pair."""
     model, tokenizer = load_model(str(released / "rbert"))
     row = torch.eye(len(model.config.labels))[model.config.negative_id - 1]
-    monkeypatch.setattr(PairClassifier, "probabilities", lambda _, records, tokenizer: row.repeat(len(records), 1))
+    monkeypatch.setattr(
+        PairClassifier, "probabilities", lambda _, records, tokenizer, threshold: row.repeat(len(records), 1)
+    )
     return pipeline("relation-extraction", model=model, tokenizer=tokenizer)
 
 

@@ -94,7 +94,7 @@ def test_raw_text_gives_each_entity_once_and_assertions_from_the_later_sentence(
             names = (re.finditer("(?P<PER>Ann|Lee)|(?P<ORG>Acme|Oslo)", one.text) for one in sentences)
             return [[Entity.at(*name.span(), name.lastgroup) for name in own] for own in names]
 
-    def always_near(self, records, tokenizer):
+    def always_near(self, records, tokenizer, threshold):
         return torch.eye(len(model.labels))[[model.labels.index("near")] * len(records)]
 
     monkeypatch.setattr(PairClassifier, "probabilities", always_near)

@@ -47,7 +47,7 @@ def test_only_type_pairs_of_training_are_tried(trained, ner_model, monkeypatch):
     )
     seen, labels, tried = extract.model.config.type_pairs, extract.model.config.labels, []
 
-    def always_employed(self, records, tokenizer):
+    def always_employed(self, records, tokenizer, threshold):
         tried.extend([one["subject_entity"]["type"], one["object_entity"]["type"]] for one in records)
         return torch.eye(len(labels))[[labels.index("per:employee_of")] * len(records)]
 
