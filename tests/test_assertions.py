@@ -27,7 +27,8 @@ THINGS = list(product(["Aspirin", "Zinc", "Insulin", "Tobacco"], ["asthma", "gou
 
 
 def verdict(sentence, learned=None):
-    return with_assertions(marked_pair(sentence) if isinstance(sentence, str) else sentence, learned).relations[0][-1]
+    sentence = marked_pair(sentence) if isinstance(sentence, str) else sentence
+    return with_assertions(sentence, learned).relations[0].assertion
 
 
 def labelled(template, assertion):
