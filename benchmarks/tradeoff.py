@@ -11,6 +11,7 @@ from contextlib import redirect_stdout
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from string import ascii_lowercase
 from sys import stderr
 from typing import Any
 
@@ -96,9 +97,10 @@ def _plot(points: list[Point], rates: dict[str, float], path: Path) -> None:
         places = [(rates[point.name], point.micro_f1) for point in own]
         axes.plot(*zip(*places, strict=True), "o-" if series.startswith("klue-re") else "s:", label=series)
         for point, place in zip(own, places, strict=True):
-            axes.annotate(point.setting.removeprefix("tolerance "), place, (4, 5), textcoords="offset points", size=8)
+            axes.annotate(point.setting.strip(ascii_lowercase), place, (4, 5), textcoords="offset points", size=8)
     axes.set(xlabel="Rows a second", ylabel="Micro-F1", xlim=(0, None))
-    axes.legend(frameon=False)
+    axes.margins(0.08)
+    axes.legend(title="The numbers are tolerances, or layers", alignment="left", frameon=False)
     figure.savefig(path, dpi=110)
 
 

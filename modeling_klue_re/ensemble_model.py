@@ -73,6 +73,7 @@ class EnsembleModel(PairClassifier):
             ids = input_ids.gather(1, (starts[:, index, None] + columns) * mask).where(mask, member.config.pad_token_id)
             member.precision, member.f1_tolerance = self.precision, self.f1_tolerance
             logits = member(ids, mask.long(), entity_positions[:, pair], entity_type_ids[:, pair]).logits
+            self.config.members[index]["shortcuts"] = member.config.shortcuts  # training removes them
             votes.append(logits.float().log_softmax(-1)[:, [member.config.label2id[one] for one in self.config.labels]])
         weights = votes[0].new_tensor(self.config.weights).log()
         return self.output((torch.stack(votes, -1) + weights).logsumexp(-1), labels, return_dict)

@@ -187,7 +187,7 @@ def test_held_out_passages_keep_their_relations_across_sentences(run, train_flag
         entities += [{"type": "ORG", "spans": [[len(text) - 13, len(text) - 9]]}]
         relations += [{"subject": 2 * number, "object": 2 * number + 1, "label": "works_at"}]
     data = write_jsonl(tmp_path / "t.jsonl", [{"text": text, "entities": entities, "relations": relations}])
-    flags = "--architecture", "joint", "--max_steps", 1, "--validation_share", 0.3
+    flags = "--architecture", "joint", "--reach", 0, "--max_steps", 1, "--validation_share", 0.3
     told = run(*train_flags, "--train_file", data, *flags).err
     assert "training data, 7 of 7 gold" in told and "validation data, 3 of 3 gold" in told
 

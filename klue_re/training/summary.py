@@ -9,6 +9,7 @@ from modeling_klue_re.base_own_code import is_foreign, source_of
 
 from ..model_folder import digest, model_identity
 from .corpus import Corpus
+from .pairs.negatives import MADE
 from .plan import Plan, inapplicable
 from .settings import DATA_FLAGS, Settings
 from .task import Task
@@ -70,6 +71,8 @@ def summarize(task: Task, corpus: Corpus, trainer: Any) -> dict[str, Any]:
         task.plan.args,
         "held out of the training data by sentence" if corpus.held_out else "of validation data",
     )
+    if made := sum(row.get("source") == MADE for row in corpus.validation):
+        origin += f", {made:,} of them unrelated pairs that klue-re made"
     if not task.settings.has_labels:
         origin = "that were held out, and model-labelled by the teacher"
     keeps_best = args.load_best_model_at_end and "no" not in (args.eval_strategy, args.save_strategy)
