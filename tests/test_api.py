@@ -170,7 +170,7 @@ def test_training_prints_the_score_of_use_though_relations_cross_sentences(run, 
         lines += [f"T{number}0\tPER {start} {start + 3}\tAnn", f"T{number}1\tORG {len(text) - 6} {len(text) - 2}\tAcme"]
         lines += [f"R{number}\tworks_at Arg1:T{number}0 Arg2:T{number}1"]
     gold = write_brat(tmp_path / "gold", text, "\n".join(lines))
-    data = "--train_file", gold, "--validation_file", gold
+    data = "--train_file", gold, "--validation_file", gold, *["--reach=0"] * (architecture == "joint")
     output = run(*train_flags, *data, "--architecture", architecture, "--max_steps", 40, "--eval_steps", 20)
     assert "8 of 16 gold relations are out of" in output.err
     printed = json.loads(output.out)
