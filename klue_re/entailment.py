@@ -18,7 +18,7 @@ from modeling_klue_re.assertion_language import language_of
 from modeling_klue_re.encoder_projections import unchanging_weights
 from modeling_klue_re.entailment_head import Clues
 
-from .loading import load_config_and_tokenizer, load_model, load_pretrained, longest_input
+from .loading import load_config, load_model, load_pretrained, longest_input
 from .progress import progress
 
 logger = logging.getLogger(__name__)
@@ -149,7 +149,7 @@ def _phrase_for(name: str) -> str:
 
 
 def _load_judge(name: str, revision: str | None) -> tuple[Any, Any]:
-    if isinstance(load_config_and_tokenizer(name, revision)[0], EntailmentConfig):
+    if isinstance(load_config(name, revision), EntailmentConfig):
         model, tokenizer = load_model(name, revision=revision)
         return model.judge, tokenizer
     return load_pretrained(name, AutoModelForSequenceClassification, revision=revision)

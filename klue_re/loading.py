@@ -50,9 +50,14 @@ def load_pretrained(
     return model, tokenizer
 
 
-def load_config_and_tokenizer(name: str, revision: str | None = None) -> tuple[Any, Any]:
+def load_config(name: str, revision: str | None = None) -> Any:
     with plain_errors(name):
-        config = AutoConfig.from_pretrained(name, revision=revision, trust_remote_code=False)
+        return AutoConfig.from_pretrained(name, revision=revision, trust_remote_code=False)
+
+
+def load_config_and_tokenizer(name: str, revision: str | None = None) -> tuple[Any, Any]:
+    config = load_config(name, revision)
+    with plain_errors(name):
         models: Any = MODEL_MAPPING
         loader = models[type(config)].tokenizer_class if isinstance(config, BaseConfig) else AutoTokenizer
         try:

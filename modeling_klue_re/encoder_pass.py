@@ -10,7 +10,7 @@ from torch.nn import functional
 
 from .encoder_family import FAMILIES, Block
 from .encoder_kernels import dropout, rate_of
-from .encoder_precision import can_autocast
+from .encoder_precision import autocast_to
 
 
 class Pass(ABC):
@@ -74,8 +74,7 @@ class StockPass(Pass):
     def __init__(self, encoder: Any, input_ids: Tensor, mask: Tensor, dtype: torch.dtype, *, inner: bool) -> None:
         """`inner` keeps the states of every layer."""
         super().__init__(encoder, mask.bool(), encoder.get_input_embeddings().weight.dtype)
-        lowered = dtype != self.dtype and can_autocast(encoder.config.model_type)
-        with torch.autocast(input_ids.device.type, dtype, enabled=lowered):
+        with autocast_to(dtype, encoder, input_ids.device):
             self.output = encoder(input_ids=input_ids, attention_mask=mask, output_hidden_states=inner)
 
     def last_states(self, wanted: Tensor, layers: int = 1) -> Tensor:

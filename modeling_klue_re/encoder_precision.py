@@ -1,6 +1,7 @@
 """Which number format the encoder's matrix products use."""
 
 from functools import cache
+from typing import Any
 
 import torch
 
@@ -33,6 +34,13 @@ def gains_by_int8(weight: torch.Tensor) -> bool:
 
 def can_autocast(model_type: str) -> bool:
     return model_type not in _WITHOUT_AUTOCAST
+
+
+def autocast_to(dtype: torch.dtype, backbone: Any, device: torch.device) -> torch.autocast:
+    """For running a backbone's own code. It is off if the weights have that type already, or the code would fail."""
+    weight = backbone.get_input_embeddings().weight
+    lowered = dtype != weight.dtype and can_autocast(backbone.config.model_type)
+    return torch.autocast(device.type, dtype, enabled=lowered)
 
 
 def compute_dtype(precision: str, weight: torch.Tensor) -> torch.dtype:

@@ -12,7 +12,7 @@ from .base_config import EncoderConfig
 from .base_model import F1_TOLERANCE, BaseModel, EncoderModel
 from .base_registry import register
 from .batching import pad, token_batches, token_budget
-from .encoder_precision import can_autocast, compute_dtype
+from .encoder_precision import autocast_to, compute_dtype
 from .entailment_head import Clues, EntailmentHead
 from .entailment_tokenizer import EntailmentTokenizer
 from .pair_classifier import Output, PairClassifier
@@ -132,10 +132,7 @@ class EntailmentModel(EncoderModel, PairClassifier):
         inputs = {"input_ids": ids, "attention_mask": mask.long()}
         if getattr(backbone, "type_vocab_size", 0) > 1:
             inputs["token_type_ids"] = (mask & (columns >= premises[:, None])).long()
-        weight = self.judge.get_input_embeddings().weight
-        dtype = compute_dtype(self.precision, weight)
-        with torch.autocast(
-            ids.device.type, dtype, enabled=dtype != weight.dtype and can_autocast(backbone.model_type)
-        ):
+        dtype = compute_dtype(self.precision, self.judge.get_input_embeddings().weight)
+        with autocast_to(dtype, self.judge, ids.device):
             output = self.judge(**inputs, output_hidden_states=True)
         return output.logits, (output.get("encoder_hidden_states") or output.hidden_states)[-layers]

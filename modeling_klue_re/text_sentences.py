@@ -86,6 +86,11 @@ def join_sentences(document: Mapping[str, Any], sentences: Iterable[Sentence]) -
     return result if document.get("entities") is None else result | {"given_entities": True}
 
 
+def homes_of(sentences: Sequence[Sentence]) -> dict[int, int]:
+    """For each entity's number in its document, the number of its sentence."""
+    return {number: at for at, sentence in enumerate(sentences) for number in sentence.numbers}
+
+
 def pair_record(sentence: Sentence, subject: int, object_: int) -> dict[str, Any]:
     return as_record(Pair(sentence.text, sentence.entities[subject], sentence.entities[object_]))
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from data_scripts import Data, InputError
 from data_scripts.errors import as_input_error, suggest
-from modeling_klue_re.text_sentences import split_document
+from modeling_klue_re.text_sentences import homes_of, split_document
 
 from ..corpus import Corpus
 from ..splits import held_out_sentences
@@ -48,7 +48,7 @@ def _documents(source: Data) -> list[Any]:
 def _passages(document: Any, language: str, least: float) -> Iterator[dict[str, Any]]:
     """The document in parts of at `least` so many characters, which no relation leaves."""
     sentences = split_document(document | {"relations": []}, language=language)
-    homes = {number: at for at, sentence in enumerate(sentences) for number in sentence.numbers}
+    homes = homes_of(sentences)
     joined: set[int] = set()
     for relation in document.get("relations", []):
         first, last = sorted((homes[relation["subject"]], homes[relation["object"]]))

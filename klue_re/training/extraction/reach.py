@@ -7,7 +7,7 @@ from typing import Any
 from modeling_klue_re import Extractor
 from modeling_klue_re.extraction_passages import SURE_SHARE
 from modeling_klue_re.joint_candidates import NEIGHBOURS, Candidates
-from modeling_klue_re.text_sentences import split_document
+from modeling_klue_re.text_sentences import homes_of, split_document
 from modeling_klue_re.text_words import Example
 
 logger = logging.getLogger(__name__)
@@ -22,7 +22,7 @@ def crosses_sentences(documents: Sequence[Any], language: str) -> bool:
     crossing: list[bool] = []
     for document in documents:
         sentences = split_document(document | {"relations": []}, language=language)
-        homes = {number: at for at, sentence in enumerate(sentences) for number in sentence.numbers}
+        homes = homes_of(sentences)
         crossing += (homes[one["subject"]] != homes[one["object"]] for one in document.get("relations", []))
     return sum(crossing) > _CROSSING_SHARE * len(crossing)
 

@@ -11,7 +11,7 @@ from data_scripts.labels import check_label, default_order, resolve_negative_lab
 from data_scripts.reading import Table
 from data_scripts.rows.pairs import as_records
 from modeling_klue_re.pair_input import check_types
-from modeling_klue_re.text_sentences import split_document
+from modeling_klue_re.text_sentences import homes_of, split_document
 
 from ...progress import progress
 from ..corpus import Corpus
@@ -30,7 +30,7 @@ def within_reach(data: Data, context: int) -> tuple[Data, int]:
     documents, total = list(data), 0
     for document in documents:
         sentences = split_document(document | {"relations": []})
-        homes = {number: at for at, sentence in enumerate(sentences) for number in sentence.numbers}
+        homes = homes_of(sentences)
         total += len(relations := document.get("relations", []))
         document["relations"] = [
             one for one in relations if abs(homes[one["subject"]] - homes[one["object"]]) <= context
