@@ -90,7 +90,7 @@ class Model:
         backbones = [one.encoder.config for one in model.modules() if isinstance(one, EncoderModel)]
         if precision == "int8" and not all(map(can_pack, backbones)):
             raise InputError(
-                "--precision int8 needs a packed backbone, such as BERT, RoBERTa, DistilBERT or ModernBERT"
+                "--precision int8 needs a packed backbone, such as BERT, RoBERTa, DeBERTa-v3 or ModernBERT"
             )
         self.labels: list[str] = model.config.labels
         self.scores: dict[str, float] = read_summary(Path(name)).get("scores", {})

@@ -20,6 +20,8 @@ class Block(NamedTuple):
         gated: the GELU of the first half of `expand`'s output is multiplied by the second half.
         rotation: for rotary positions. It maps states and positions `[1, tokens]` to cosines and sines.
         window: how many tokens to either side a token attends to, if not all.
+        distances: for relative positions. It maps a length to the embeddings of the distances within it, and to the
+            `[length, length]` row of those for each two tokens.
     """
 
     query: nn.Linear
@@ -38,6 +40,7 @@ class Block(NamedTuple):
     expand_dropout: nn.Dropout | None = None
     rotation: Rotation | None = None
     window: int | None = None
+    distances: Callable[[int], tuple[Tensor, Tensor]] | None = None
 
     @property
     def qkv(self) -> tuple[nn.Linear, ...]:

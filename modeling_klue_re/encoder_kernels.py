@@ -1,7 +1,8 @@
 """Attention and dropout, each by the fastest route on the device."""
 
 import math
-from functools import cache
+from collections.abc import Callable
+from functools import cache, partial
 
 import torch
 from torch import Tensor, nn
@@ -45,12 +46,26 @@ def self_attention(qkv: Tensor, packing: Packing, heads: int, probability: float
         return _flash(qkv.view(len(qkv), 3, heads, -1), *packing.bounds, probability).flatten(1)
     if qkv.is_cpu and qkv.dtype == torch.float32 and not probability:
         return _attend_by_row(qkv, packing.runs, heads)
-    slots, masks = packing.blocks
-    contexts = []
-    for block, mask in zip(slots.scatter(qkv).split([mask.numel() for mask in masks]), masks, strict=True):
-        context = _attend(block.view(*mask.shape, 3, heads, -1).permute(2, 0, 3, 1, 4), mask, probability)
-        contexts.append(context.transpose(1, 2).reshape(mask.numel(), -1))
-    return slots.gather(torch.cat(contexts) if len(contexts) > 1 else contexts[0])
+    return _by_block(partial(_attend, probability=probability), qkv, packing, heads)
+
+
+def disentangled_attention(
+    qkv: Tensor, distances: Tensor, rows: Tensor, packing: Packing, heads: int, probability: float
+) -> Tensor:
+    """DeBERTa's `self_attention`, in which the distance between two tokens has a query and a key too.
+
+    `distances` is `[distances, 3 * hidden]`, and `rows` says which of them lies between each two places.
+    """
+    scale = (qkv.shape[1] // heads) ** -0.5
+    asking, asked, _ = scale * distances.view(len(distances), 3, heads, -1).permute(1, 2, 3, 0)
+
+    def attend(block: Tensor, mask: Tensor) -> Tensor:
+        (query, key, value), between = block, rows[: mask.shape[1], : mask.shape[1]].expand(len(mask), heads, -1, -1)
+        bias = (query @ asked).gather(-1, between) + (key @ asking).gather(-1, between.mT).mT
+        bias = bias.masked_fill_(~mask[:, None, None], -1e4)
+        return functional.scaled_dot_product_attention(query, key, value, bias, probability, scale=scale)
+
+    return _by_block(attend, qkv, packing, heads)
 
 
 def absorbed_attention(
@@ -70,6 +85,16 @@ def absorbed_attention(
     weights = dropout(torch.baddbmm(offsets, probes, memory.mT, alpha=size**-0.5).softmax(-1), probability)
     found = torch.einsum("bshd,hed->bshe", (weights @ memory).view(batch, spans, heads, -1), values)
     return found + value_bias * weights.sum(-1).view(batch, spans, heads, 1)
+
+
+def _by_block(attend: Callable[[Tensor, Tensor], Tensor], qkv: Tensor, packing: Packing, heads: int) -> Tensor:
+    """`attend` takes a padded block `[3, rows, heads, width, size]` and its mask."""
+    slots, masks = packing.blocks
+    contexts = []
+    for block, mask in zip(slots.scatter(qkv).split([mask.numel() for mask in masks]), masks, strict=True):
+        context = attend(block.view(*mask.shape, 3, heads, -1).permute(2, 0, 3, 1, 4), mask)
+        contexts.append(context.transpose(1, 2).reshape(mask.numel(), -1))
+    return slots.gather(torch.cat(contexts) if len(contexts) > 1 else contexts[0])
 
 
 def _attend_by_row(qkv: Tensor, runs: list[tuple[int, int]], heads: int) -> Tensor:

@@ -7,9 +7,10 @@ from torch import Tensor, nn
 from torch.nn.modules import module as torch_module
 
 from .encoder_bert import Bert  # noqa: F401  # importing a family registers it, and saves it with each model
+from .encoder_deberta import Deberta  # noqa: F401
 from .encoder_distilbert import DistilBert  # noqa: F401
 from .encoder_family import FAMILIES, Block, Rotation
-from .encoder_kernels import absorbed_attention, rate_of, rotated, self_attention
+from .encoder_kernels import absorbed_attention, disentangled_attention, rate_of, rotated, self_attention
 from .encoder_modernbert import ModernBert  # noqa: F401
 from .encoder_packing import Packing, Selection
 from .encoder_pass import Pass
@@ -104,8 +105,11 @@ class PackedPass(Pass):
             if (key := (block.rotation, self.packing)) not in self._angles:
                 self._angles[key] = block.rotation(self.states, self.packing.positions[None])
             qkv = rotated(qkv, *self._angles[key])
-        heads = self.encoder.config.num_attention_heads
-        return self_attention(qkv, self.packing, heads, rate_of(block.attention_dropout), block.window)
+        heads, rate = self.encoder.config.num_attention_heads, rate_of(block.attention_dropout)
+        if block.distances:
+            embeddings, rows = block.distances(self.packing.blocks[1][0].shape[1])
+            return disentangled_attention(qkv, self.products(embeddings, *block.qkv), rows, self.packing, heads, rate)
+        return self_attention(qkv, self.packing, heads, rate, block.window)
 
     def _padded(self, states: Tensor) -> Tensor:
         return self.packing.tokens.scatter(states).unflatten(0, self.mask.shape)

@@ -75,7 +75,7 @@ class StockPass(Pass):
         """`inner` keeps the states of every layer."""
         super().__init__(encoder, mask.bool(), encoder.get_input_embeddings().weight.dtype)
         with autocast_to(dtype, encoder, input_ids.device):
-            self.output = encoder(input_ids=input_ids, attention_mask=mask, output_hidden_states=inner)
+            self.output = encoder(input_ids=input_ids, attention_mask=mask.long(), output_hidden_states=inner)
 
     def last_states(self, wanted: Tensor, layers: int = 1) -> Tensor:
         return (torch.cat(self.output.hidden_states[-layers:], -1) if layers > 1 else self.output[0]).to(self.dtype)

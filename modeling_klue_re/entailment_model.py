@@ -5,7 +5,7 @@ from itertools import accumulate, pairwise
 from typing import Any, Self
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from transformers import AutoModelForSequenceClassification
 
 from .base_config import EncoderConfig
@@ -19,8 +19,8 @@ from .pair_classifier import Output, PairClassifier
 from .pair_config import ClassifierConfig
 from .pooling import mean_over, within
 
-# They have no segment ids, and their classifier reads the first token's state, so the packed encoder can serve them.
-PACKED_TYPES = ("roberta", "xlm-roberta", "camembert")
+# Their classifier reads the first token's state, so the packed encoder can serve them.
+PACKED_TYPES = ("roberta", "xlm-roberta", "camembert", "deberta-v2")
 
 
 class EntailmentConfig(EncoderConfig, ClassifierConfig):
@@ -124,13 +124,17 @@ class EntailmentModel(EncoderModel, PairClassifier):
         """The logits, and the states two thirds of the way up. Above that, they hold little but the verdict."""
         backbone, columns = self.config.encoder_config, torch.arange(ids.shape[1], device=ids.device)
         layers = backbone.num_hidden_layers // 3 + 1
-        if backbone.model_type in PACKED_TYPES:
+        has_segments = getattr(backbone, "type_vocab_size", 0) > 1
+        if backbone.model_type in PACKED_TYPES and not has_segments:
             states = self.encode(ids, mask, wanted | (columns == 0), layers).chunk(layers, -1)
-            return self.judge.classifier(states[-1]), states[0]
+            pooler = getattr(self.judge, "pooler", nn.Identity())
+            return self.judge.classifier(pooler(states[-1])), states[0]
         if self.precision == "int8":
-            raise ValueError("of entailment models, only those of the RoBERTa and XLM-R families run in int8")
+            raise ValueError(
+                "of entailment models, only those of the RoBERTa, XLM-R and DeBERTa-v3 families run in int8"
+            )
         inputs = {"input_ids": ids, "attention_mask": mask.long()}
-        if getattr(backbone, "type_vocab_size", 0) > 1:
+        if has_segments:
             inputs["token_type_ids"] = (mask & (columns >= premises[:, None])).long()
         dtype = compute_dtype(self.precision, self.judge.get_input_embeddings().weight)
         with autocast_to(dtype, self.judge, ids.device):

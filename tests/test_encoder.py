@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import pytest
 import torch
+from tiny import DEBERTA_V3
 from transformers import AutoConfig, AutoModel
 
 from modeling_klue_re import (
@@ -22,12 +23,13 @@ from modeling_klue_re.encoder_packed import covers
 DEVICES = ["cpu", *["cuda"] * torch.cuda.is_available()]
 MASK = torch.arange(70) < torch.tensor([70, 3, 41, 40, 9])[:, None]
 IDS = torch.randint(3, 50, MASK.shape, generator=torch.Generator().manual_seed(0)).where(MASK, 1)
+PARTICULAR = {"modernbert": {"local_attention": 16}, "deberta-v2": DEBERTA_V3}
 
 
 def build(model_type="bert", precision="fp32", **settings):
     torch.manual_seed(0)
     shape = {"hidden_size": 32, "num_hidden_layers": 3, "num_attention_heads": 2, "vocab_size": 50, "pad_token_id": 1}
-    settings = ({"local_attention": 16} if model_type == "modernbert" else {}) | settings
+    settings = PARTICULAR.get(model_type, {}) | settings
     config = AutoConfig.for_model(model_type, intermediate_size=64, **shape, **settings)
     model = RBertModel.from_encoder(RBertConfig(encoder_config=config), AutoModel.from_config(config))
     with torch.no_grad():
@@ -82,7 +84,14 @@ def test_a_family_names_every_dropout_of_its_layers(model_type):
 
 @pytest.mark.parametrize(
     ("model_type", "settings"),
-    [("bert", {"hidden_act": "relu"}), ("bert", {"is_decoder": True}), ("distilbert", {"activation": "relu"})],
+    [
+        ("bert", {"hidden_act": "relu"}),
+        ("bert", {"is_decoder": True}),
+        ("distilbert", {"activation": "relu"}),
+        ("deberta-v2", {"conv_kernel_size": 3}),
+        ("deberta-v2", {"share_att_key": False}),
+        ("deberta-v2", {"pos_att_type": ["c2p"]}),
+    ],
 )
 def test_other_layers_take_the_plain_path(model_type, settings):
     model = build(model_type, **settings)

@@ -22,6 +22,17 @@ BACKBONES = {
     "deberta": ("deberta-v2", "unigram", {"relative_attention": True, "pos_att_type": ["p2c", "c2p"]}),
     "modernbert": ("modernbert", "bytes", {"cls_token_id": 0, "sep_token_id": 2}),
 }
+# With so few buckets, a short text has distances that share one, and distances beyond the last.
+DEBERTA_V3 = {
+    "relative_attention": True,
+    "pos_att_type": ["p2c", "c2p"],
+    "share_att_key": True,
+    "position_buckets": 16,
+    "max_relative_positions": 32,
+    "norm_rel_ebd": "layer_norm",
+    "position_biased_input": False,
+    "type_vocab_size": 0,
+}
 _ENGLISH = (
     "Ann Lee works at Acme in Oslo. What is the relation between and? PER ORG LOC @ # & * ^ [ ] < > / 사람 기관 지명"
 )
