@@ -17,6 +17,9 @@ from .text_words import Example, tokenize, too_long
 OUTSIDE = "O"
 
 _LABEL = re.compile(r"(?:(?P<prefix>[BIESLU])[-_])?(?P<type>.+?)(?:[-_](?P<suffix>[BI]))?")
+_BETWEEN_INITIALS = re.compile(r"(?<=\b[^\W\d]\.)[^\W\d]\b")
+_LAST_INITIAL = re.compile(r"\.[^\W\d]{1,2}$")
+_INNER_STOP = re.compile(r"(?<=[^\W\d])\.(?=,|\s.*\w)")
 
 
 class WrongTypes(ValueError):
@@ -102,14 +105,32 @@ class EntityTagger:
         return [(example, tagged[row]) for row, example in enumerate(examples)]
 
     def _decode(self, example: Example, chances: np.ndarray) -> list[Entity]:
+        text, entities = example.sentence.text, list[Entity]()
+        for name, words in self._runs(example, chances):
+            start, end = example.words[words[0]][0], example.words[words[-1]][1]
+            score = float(chances[words].max(1).mean())
+            if entities and entities[-1].type == name and _are_initials(text, entities[-1].end, start):
+                start, score = entities[-1].start, min(score, entities.pop().score)
+            entities.append(Entity(((start, end),), name, (), score))
+        return [_with_full_stop(text, one) for one in entities]
+
+    def _runs(self, example: Example, chances: np.ndarray) -> list[tuple[str, list[int]]]:
         runs: list[tuple[str | None, list[int]]] = []
         for word, label in enumerate(chances.argmax(1)):
             shares_a_token = example.pieces[word, 2] % 2
             if not runs or runs[-1][0] != self.types[label] or (self.opens[label] and not shares_a_token):
                 runs.append((self.types[label], []))
             runs[-1][1].append(word)
-        return [
-            Entity(example.character_spans([(words[0], words[-1] + 1)]), name, (), float(chances[words].max(1).mean()))
-            for name, words in runs
-            if name
-        ]
+        return [(name, words) for name, words in runs if name]
+
+
+def _are_initials(text: str, end: int, start: int) -> bool:
+    """A tagger has learned `N.M.` as one word, so its cuts inside that mean nothing."""
+    return start - end <= 1 and bool(_BETWEEN_INITIALS.match(text, start) or _BETWEEN_INITIALS.match(text, start + 1))
+
+
+def _with_full_stop(text: str, entity: Entity) -> Entity:
+    """That of an abbreviation: the sentence goes on after it, or the name has another."""
+    is_dotted = _LAST_INITIAL.search(text, entity.start, entity.end) and text.startswith(".", entity.end)
+    is_short = is_dotted or _INNER_STOP.match(text, entity.end)
+    return entity._replace(spans=((entity.start, entity.end + 1),)) if is_short else entity

@@ -1,11 +1,15 @@
 import json
 
+import numpy as np
 import pytest
 import torch
 from tiny import read_jsonl, record, write_jsonl
 from transformers import AutoModelForTokenClassification, AutoTokenizer, pipeline
 
 from modeling_klue_re import PairClassifier
+from modeling_klue_re.extraction_tagger import EntityTagger
+from modeling_klue_re.schema import Sentence
+from modeling_klue_re.text_words import tokenize
 
 TEXT = "Ann Lee works at Acme in Oslo."
 TAGS = {"Ann": "B-PS", "Lee": "I-PS", "Acme": "B-ORG", "Oslo": "B-CITY"}
@@ -104,3 +108,24 @@ def test_a_bare_backbone_is_no_tagger(refusal, trained, backbone, tmp_path):
     assert "no trained token-classification" in refusal(
         "predict", trained, tmp_path / "a.txt", "--ner_model", backbone()
     )
+
+
+@pytest.mark.parametrize(
+    ("text", "tagged", "found"),
+    [
+        ("Acme Inc. hired her.", ["Acme", "Inc"], ["Acme Inc."]),
+        ("In Conn., it rained.", ["Conn"], ["Conn."]),
+        ("She left for N.M.", ["N", "M"], ["N.M."]),
+        ("She left for Oslo.", ["Oslo"], ["Oslo"]),
+        ('"I love Oslo." she said', ["Oslo"], ["Oslo"]),
+        ("Oslo... and more", ["Oslo"], ["Oslo"]),
+        ("The Oslo-Rome flight", ["Oslo", "Rome"], ["Oslo", "Rome"]),
+        ("Oslo.Rome is next", ["Oslo", "Rome"], ["Oslo", "Rome"]),
+    ],
+)
+def test_an_abbreviation_keeps_its_full_stops(ner_model, text, tagged, found):
+    tagger = EntityTagger(str(ner_model), None, (), "cpu")
+    tagger.opens = [False] * len(tagger.opens)
+    (example,) = tokenize(tagger.tokenizer, tagger.limit, [Sentence(text)])
+    chances = np.eye(len(tagger.types))[[int(text[start:end] in tagged) for start, end in example.words]]
+    assert [text[one.start : one.end] for one in tagger._decode(example, chances)] == found
