@@ -9,6 +9,7 @@ from itertools import chain
 from typing import Any
 
 from tokenizers import normalizers
+from tokenizers.pre_tokenizers import ByteLevel
 from transformers import PreTrainedTokenizerFast
 
 from data_scripts import InputError
@@ -100,6 +101,8 @@ class ExtractionTask(Task):
         if not isinstance(start, Extractor):
             own = [] if backend.normalizer is None else [backend.normalizer]
             backend.normalizer = normalizers.Sequence([normalizers.NFC(), *own])
+            if isinstance(backend.pre_tokenizer, ByteLevel):
+                backend.pre_tokenizer.add_prefix_space = True  # else a first word has other, rarer tokens
         return PreTrainedTokenizerFast(
             tokenizer_object=backend, model_max_length=self.max_length, **special_tokens(tokenizer)
         )
