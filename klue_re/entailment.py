@@ -31,6 +31,7 @@ _ABOUT = {ENGLISH: "English (0.4 GB)", MULTILINGUAL: "languages other than Engli
 _PROBES = Path(__file__).with_name("entailment_probes.txt")
 _EAGERNESS_SHARE = 0.6  # so few pairs measure it roughly
 _SAMPLE = 20  # texts
+_ENGLISH_SHARE = 0.8
 _WINDOW = 8  # pairs between two steps of a progress bar
 
 _WORD_BREAK = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])")
@@ -41,7 +42,7 @@ _VERBS = {"belong", "cause", "contain", "employ", "kill", "live", "own", "treat"
 def default_judge(ontology: Ontology, texts: Iterable[str] = (), language: str | None = None) -> str:
     """The entailment model for the schema's own words, and for these `texts` or that `language`."""
     wording = " ".join(text for one in ontology.relations.values() for text in one.phrases)
-    samples = re.sub(r"\{\w+\}", "X", wording), " ".join(texts)
+    samples = [re.sub(r"\{\w+\}", "X", wording)], texts
     is_english = language.lower().startswith("en") if language else all(map(reads_as_english, samples))
     name = ENGLISH if is_english else MULTILINGUAL
     logger.info(
@@ -58,7 +59,7 @@ def sample_of(data: Data) -> list[str]:
 
 def warn_of_misfit(data: Data, model: EntailmentModel, tokenizer: EntailmentTokenizer) -> None:
     """Of input in which the model would find little or nothing, and give no reason."""
-    if model.config.entailment_model == ENGLISH and not reads_as_english(" ".join(sample_of(data))):
+    if model.config.entailment_model == ENGLISH and not reads_as_english(sample_of(data)):
         logger.warning(
             f"warning: {data} does not look English, and {ENGLISH} knows no other language. "
             f"Give the schema with entailment_model={MULTILINGUAL}."
@@ -70,8 +71,10 @@ def warn_of_misfit(data: Data, model: EntailmentModel, tokenizer: EntailmentToke
         logger.warning(f"warning: no relation of the schema fits the entity types in {data}, which are {types:.200}.")
 
 
-def reads_as_english(text: str) -> bool:
-    return not text.strip() or language_of(text, "en") == "en"
+def reads_as_english(texts: Iterable[str]) -> bool:
+    """Each has a vote, since English text may quote a foreign title."""
+    votes = [language_of(text, "en") == "en" for text in texts if text.strip()]
+    return sum(votes) >= _ENGLISH_SHARE * len(votes)
 
 
 def from_schema(

@@ -49,6 +49,8 @@ def judge(tmp_path_factory, base_tokenizer):
         shape = {"hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 3, "num_attention_heads": 2}
         if model_type == "bart":
             shape |= {"decoder_layers": 1, "decoder_attention_heads": 2, "encoder_ffn_dim": 8, "decoder_ffn_dim": 8}
+        if model_type == "deberta-v2":
+            shape |= tiny.DEBERTA_V3 | {"pooler_hidden_size": 32}
         classes = dict(enumerate(["contradiction", "ENTAILMENT", "neutral"]))
         config = AutoConfig.for_model(model_type, vocab_size=len(tokenizer), id2label=classes, pad_token_id=1, **shape)
         config.max_position_embeddings, config.initializer_range, config.init_std = 130, 0.2, 0.2
@@ -69,7 +71,7 @@ def schema(tmp_path):
     return path
 
 
-@pytest.mark.parametrize("model_type", ["roberta", "bert", "bart"])
+@pytest.mark.parametrize("model_type", ["roberta", "bert", "bart", "deberta-v2"])
 def test_the_verdicts_are_those_of_the_entailment_model(judge, schema, tmp_path, model_type):
     klue_re.train(schema_file=schema, entailment_model=judge(model_type), output_dir=tmp_path / "model")
     model, stock = (
@@ -247,3 +249,9 @@ def test_a_name_serves_as_a_phrase(name, phrase):
 def test_a_word_list_finds_whole_names(text, found):
     names = read_word_lists({"X": ["WHO", "New York", "New York City", "Flu", "솔빛전자", "北京"]}, [])
     assert [text[slice(*one.cover)] for one in WordList(names).find([Sentence(text)])[0]] == found
+
+
+def test_a_foreign_title_does_not_make_english_text_foreign():
+    english, spanish = ["The river runs through the town."] * 9, "El río no pasa por la ciudad."
+    assert entailment.reads_as_english([*english, 'He wrote " Non , je ne regrette rien " and " Nicht mit mir ".'])
+    assert not entailment.reads_as_english([*english[:2], spanish, spanish])
