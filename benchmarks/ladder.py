@@ -91,15 +91,22 @@ class Benchmark:
         return list(klue_re.read(self.args.data / f"conll04/{split}.json"))
 
     def on_conll04(self, model: Any) -> Scores:
-        """From raw text. The entities are found once, by the schema's model with `--ner_model`."""
+        """From raw text. A model that has no NER model of its own gets the entities that `--ner_model` finds."""
         documents = self.conll04(self.args.split)
         gold = random.Random(0).sample(documents, len(documents))[: self.args.conll04_sentences]
-        if (key := f"entities {self.args.ner_model} {self.args.split} {len(gold)}") not in self.store:
-            options = {"entailment_model": self.args.entailment_model, "ner_model": self.args.ner_model}
-            self.store[key] = list(klue_re.load(SCHEMAS / "conll04.yaml", **options).predict(gold, keep_entities=False))
-        found = [dict(one, given_entities=False) for one in model.predict(list(map(dict, self.store[key])))]
+        if model.finds_entities:
+            found = model.predict(gold, keep_entities=False)
+        else:
+            found = [dict(one, given_entities=False) for one in model.predict(self.tagged(gold))]
         scores = klue_re.score(gold, found)["relations"]
         return {name: 100 * scores[name] for name in ("f1", "precision", "recall")}
+
+    def tagged(self, documents: list[Any]) -> list[Any]:
+        if (key := f"entities {self.args.ner_model} {self.args.split} {len(documents)}") not in self.store:
+            options = {"entailment_model": self.args.entailment_model, "ner_model": self.args.ner_model}
+            model = klue_re.load(SCHEMAS / "conll04.yaml", **options)
+            self.store[key] = list(map(dict, model.predict(documents, keep_entities=False)))
+        return self.store[key]
 
     def conll04_few(self, draw: int, *, positives: bool = False, **flags: Any) -> Scores:
         """Eight sentences for each relation. With `positives`, only their related pairs, as records."""
@@ -110,7 +117,7 @@ class Benchmark:
             chosen += [one for one in stating if one not in chosen][:8]
         if positives:
             chosen = [record for record in read_records(chosen) if record["label"] != "no_relation"]
-        return self.on_conll04(self.train(chosen, **flags))
+        return self.on_conll04(self.train(chosen, ner_model=self.args.ner_model, **flags))
 
     def conll04_student(self, _: int) -> Scores:
         documents = self.conll04("train")

@@ -25,16 +25,21 @@ _CONTEXT = 200
 
 def load_tagger(name: str, renamed: Mapping[str, str], wanted: Sequence[str] = (), device: Any = None) -> EntityTagger:
     with plain_errors(name):
-        tagger = EntityTagger(name, renamed, wanted, device or best_device())
+        tagger = EntityTagger.load(name, renamed, wanted, device or best_device())
         check_vocabulary(tagger.tokenizer)
     return tagger
 
 
 def tagger_for(
-    wanted: Sequence[str], device: Any, ner_model: str | None, ner_types: Mapping[str, str] | None, word_list: Any
+    wanted: Sequence[str],
+    device: Any,
+    ner_model: str | None,
+    ner_types: Mapping[str, str] | None,
+    word_list: Any,
+    own: Tagger | None = None,
 ) -> Tagger | None:
-    """What finds entities of the `wanted` types, if a model or a word list is given."""
-    tagger = load_tagger(ner_model, ner_types or {}, wanted, device) if ner_model else None
+    """What finds entities of the `wanted` types. `ner_model` takes the place of the relation model's `own`."""
+    tagger = load_tagger(ner_model, ner_types or {}, wanted, device) if ner_model else own
     return tagger if word_list is None else WordList(read_word_lists(word_list, wanted), tagger)
 
 

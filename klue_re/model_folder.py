@@ -8,11 +8,12 @@ from typing import Any
 from transformers.dynamic_module_utils import get_relative_import_files
 
 from modeling_klue_re.ensemble_tokenizer import MEMBERS_FILE
+from modeling_klue_re.entailment_tokenizer import TAGGER_FILE
 
 SUMMARY_FILE = "training_run.json"
 ONNX_FILE = "model.onnx"
 HEADS_FILE = "heads.safetensors"  # those layers of an export that are not in its graph
-SETTINGS_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", MEMBERS_FILE)
+SETTINGS_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", MEMBERS_FILE, TAGGER_FILE)
 _WEIGHTS = ("model.safetensors", "model-?????-of-?????.safetensors", "model.safetensors.index.json")
 
 

@@ -22,6 +22,7 @@ from modeling_klue_re.batching import WINDOW
 from modeling_klue_re.encoder_packed import can_pack
 from modeling_klue_re.encoder_precision import PRECISIONS
 from modeling_klue_re.extraction import Extraction
+from modeling_klue_re.extraction_tagger import EntityTagger
 from modeling_klue_re.pair_input import as_record, check_types, parse_pair
 
 from .entailment import calibrate, default_judge, from_schema, sample_of, warn_of_misfit
@@ -97,7 +98,7 @@ class Model:
         if isinstance(model, Extractor) and (ner_model or word_list):
             raise InputError("this model finds entities itself, so it takes no --ner_model or --word_list")
         types = getattr(self.tokenizer, "entity_types", [])
-        tagger = tagger_for(types, device, ner_model, ner_types, word_list)
+        tagger = tagger_for(types, device, ner_model, ner_types, word_list, EntityTagger.inside(model, self.tokenizer))
         if tagger and schema is not None and (unfound := set(types).difference(tagger.types)):
             advice = "Map the NER model's types with --ner_types, or list the names with --word_list"
             logger.warning(f"warning: nothing finds entities of the type {', '.join(sorted(unfound))}. {advice}.")
@@ -144,8 +145,8 @@ class Model:
                 "this model labels pairs of given entities: to ignore them, it needs --ner_model or --word_list"
             )
         data = stream(rows, annotated=bool(keep_entities) or not self.finds_entities, **options)
-        is_marked = data.first_row.keys() == {"text"} or "</subj>" in str(data.first_row)
-        if data.kind == "texts" and is_marked and not (data.path or self.finds_entities):
+        is_marked = "</subj>" in str(data.first_row) or (data.first_row.keys() == {"text"} and not self.finds_entities)
+        if data.kind == "texts" and is_marked and not (data.path or self.extraction.finds_entities):
             data = stream(list(map(_marked_pair, data)))
         if isinstance(self.model, EntailmentModel) and not data.is_empty:
             warn_of_misfit(data, self.model, self.tokenizer)

@@ -6,9 +6,9 @@ from typing import Any, Self
 
 import torch
 from torch import Tensor, nn
-from transformers import AutoModelForSequenceClassification
+from transformers import AutoConfig, AutoModelForSequenceClassification, AutoModelForTokenClassification
 
-from .base_config import EncoderConfig
+from .base_config import EncoderConfig, inert
 from .base_model import F1_TOLERANCE, BaseModel, EncoderModel
 from .base_registry import register
 from .batching import pad, token_batches, token_budget
@@ -18,9 +18,11 @@ from .entailment_tokenizer import EntailmentTokenizer
 from .pair_classifier import Output, PairClassifier
 from .pair_config import ClassifierConfig
 from .pooling import mean_over, within
+from .schema import Relation, Sentence
 
 # Their classifier reads the first token's state, so the packed encoder can serve them.
 PACKED_TYPES = ("roberta", "xlm-roberta", "camembert", "deberta-v2")
+_CLEARLY = 2.5  # times the doubt. The two directions of a symmetric relation usually differ by less
 
 
 class EntailmentConfig(EncoderConfig, ClassifierConfig):
@@ -31,6 +33,7 @@ class EntailmentConfig(EncoderConfig, ClassifierConfig):
         entailment_id: which of its classes is entailment.
         phrase_counts: for each relation. They are the labels that follow the negative one, if there is one.
         schema: what the schema file said.
+        tagger_config: that of the NER model that is saved with it, if there is one.
     """
 
     model_type = "klue_re_entailment"
@@ -42,16 +45,18 @@ class EntailmentConfig(EncoderConfig, ClassifierConfig):
         entailment_id: int = 0,
         phrase_counts: Sequence[int] = (),
         schema: Mapping[str, Any] | None = None,
+        tagger_config: Mapping[str, Any] | None = None,
         **kwargs: Any,
     ) -> None:
         self.entailment_model, self.entailment_id = entailment_model, entailment_id
         self.phrase_counts, self.schema = list(phrase_counts), schema
+        self.tagger_config = tagger_config and inert(tagger_config)
         super().__init__(**kwargs)
 
 
 @register
 class EntailmentModel(EncoderModel, PairClassifier):
-    """`judge` is the entailment model, whole and never trained."""
+    """`judge` is the entailment model, whole and never trained. `tagger` finds entities, if there is one."""
 
     config: EntailmentConfig
     config_class = EntailmentConfig
@@ -64,6 +69,10 @@ class EntailmentModel(EncoderModel, PairClassifier):
         BaseModel.__init__(self, config)
         self.precision, self.f1_tolerance = precision, f1_tolerance
         self.judge = AutoModelForSequenceClassification.from_config(config.encoder_config, trust_remote_code=False)
+        self.tagger: Any = None
+        if config.tagger_config:
+            tagger_config = AutoConfig.for_model(**config.tagger_config)
+            self.tagger = AutoModelForTokenClassification.from_config(tagger_config, trust_remote_code=False)
         self.add_new_layers()
         self.post_init()
 
@@ -95,6 +104,17 @@ class EntailmentModel(EncoderModel, PairClassifier):
     ) -> Output:
         clues = self.clues(input_ids.tolist(), entity_positions, part_lengths)
         return self.output(self.head(clues), labels, return_dict)
+
+    def plausible(self, sentence: Sentence) -> list[Relation]:
+        """An entailment model agrees that Israel is in Israel, and half agrees with a fact that is turned round."""
+        names = [sentence.text[one.start : one.end].casefold() for one in sentence.entities]
+        scores = {(one.subject, one.object, one.label): one.score for one in sentence.relations}
+        return [
+            one
+            for one in sentence.relations
+            if names[one.subject] != names[one.object]
+            and 1 - one.score <= _CLEARLY * (1 - scores.get((one.object, one.subject, one.label), 0))
+        ]
 
     def clues(self, input_ids: Sequence[Sequence[int]], entity_positions: Tensor, part_lengths: Tensor) -> Clues:
         asked, width = part_lengths[:, 1:] > 0, self.config.encoder_config.hidden_size

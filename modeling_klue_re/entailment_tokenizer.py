@@ -1,11 +1,16 @@
 """Turns a pair into a premise, and a hypothesis for each phrase of each relation that its types allow."""
 
+import json
 import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import chain, groupby
+from pathlib import Path
 from typing import Any, Self
 from unicodedata import normalize
+
+from tokenizers import Tokenizer
+from transformers import PreTrainedTokenizerFast
 
 from .pair_input import Pair, fits
 from .pair_tokenizer import as_read, special_tokens
@@ -13,6 +18,7 @@ from .pair_tokenizer_base import PairTokenizer
 from .pair_truncation import Place, cut_around
 from .text_words import plain_backend, vocabulary_of
 
+TAGGER_FILE = "tokenizer_tagger.json"
 _SLOT = re.compile(r"\{(subject|object)\}")
 
 
@@ -25,14 +31,25 @@ class EntailmentTokenizer(PairTokenizer):
     Args:
         relations: for each relation its `phrases`, and the types that its `subject` and `object` may have.
         entity_types: the types that are worth finding. With none, all are.
+        tagger_file: the tokenizer of the model's own NER model, which is then `for_tagger`.
     """
 
+    vocab_files_names = {"tokenizer_file": "tokenizer.json", "tagger_file": TAGGER_FILE}
     model_input_names = ["input_ids", "attention_mask", "entity_positions", "part_lengths"]
 
     def __init__(
-        self, *, relations: Sequence[Mapping[str, Any]] = (), entity_types: Sequence[str] = (), **kwargs: Any
+        self,
+        *,
+        relations: Sequence[Mapping[str, Any]] = (),
+        entity_types: Sequence[str] = (),
+        tagger_file: str | None = None,
+        **kwargs: Any,
     ) -> None:
         self.relations, self.entity_types = list(relations), list(entity_types)
+        self.for_tagger: Any = None
+        if tagger_file:
+            backend, settings = json.loads(Path(tagger_file).read_bytes())
+            self.for_tagger = PreTrainedTokenizerFast(tokenizer_object=Tokenizer.from_str(backend), **settings)
         super().__init__(**kwargs, relations=self.relations, entity_types=self.entity_types)
 
     @classmethod
@@ -59,6 +76,14 @@ class EntailmentTokenizer(PairTokenizer):
             encoded["entity_positions"].append(positions)
             encoded["part_lengths"].append([len(premise), *map(len, hypotheses)])
         return encoded
+
+    def _save_pretrained(self, save_directory: Any, *args: Any, **kwargs: Any) -> tuple[str, ...]:
+        files = super()._save_pretrained(save_directory, *args, **kwargs)
+        if (own := self.for_tagger) is None:
+            return files
+        saved = own.backend_tokenizer.to_str(), special_tokens(own) | {"model_max_length": own.model_max_length}
+        (path := Path(save_directory, TAGGER_FILE)).write_text(json.dumps(saved), encoding="utf-8")
+        return (*files, str(path))
 
     @cached_property
     def _frame(self) -> list[list[int]]:

@@ -10,7 +10,7 @@ from .assertion import with_assertions
 from .assertion_language import language_of
 from .batching import WINDOW
 from .extraction_passages import join_passages, split_passages, with_fact_assertions
-from .extraction_tagger import Tagger
+from .extraction_tagger import EntityTagger, Tagger
 from .pair_context import pairs_of, tagged, with_neighbours
 from .pair_input import check_type
 from .schema import Relation, Sentence, says_no_relation
@@ -32,7 +32,7 @@ class Extraction:
     def __init__(self, model: Any, tokenizer: Any, tagger: Tagger | None = None, language: str | None = None) -> None:
         self.model, self.tokenizer = model.eval(), tokenizer
         self.finds_entities = hasattr(model, "annotate")
-        self.tagger = tagger
+        self.tagger = tagger or EntityTagger.inside(model, tokenizer)
         self.reach: int = getattr(model.config, "reach", 0)
         self.context: int = getattr(model.config, "context_sentences", 0)
         self.at_a_time = WINDOW // _SENTENCES_IN_A_PASSAGE if self.reach else WINDOW
@@ -129,3 +129,5 @@ class Extraction:
             for (sentence, subject, object_), score, label in zip(window, scores.tolist(), best.tolist(), strict=True):
                 if label != negative and score >= threshold:
                     sentence.relations.append(Relation(subject, object_, labels[label], score))
+        for sentence in sentences:
+            sentence.relations = self.model.plausible(sentence)

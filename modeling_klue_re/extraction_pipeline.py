@@ -45,7 +45,7 @@ class ExtractionPipeline(Pipeline):
         tokenizer: Any = self.tokenizer
         if ner_model and not hasattr(tokenizer, "entity_types"):
             raise ValueError("this model finds entities itself, so it takes no ner_model")
-        tagger = EntityTagger(ner_model, ner_types, tokenizer.entity_types, self.device) if ner_model else None
+        tagger = EntityTagger.load(ner_model, ner_types, tokenizer.entity_types, self.device) if ner_model else None
         self.extraction = Extraction(self.model, tokenizer, tagger, language)
 
     def __call__(self, inputs: Any, batch_size: int | None = None, **options: Any) -> Any:  # type: ignore[override]

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, Protocol
+from typing import Any, Protocol, Self
 
 import numpy as np
 import torch
@@ -16,7 +16,7 @@ from .text_words import Example, tokenize, too_long
 
 OUTSIDE = "O"
 
-_LABEL = re.compile(r"(?:(?P<prefix>[BIESLU])[-_])?(?P<type>.+?)(?:[-_](?P<suffix>[BI]))?")
+_LABEL = re.compile(r"(?:(?P<prefix>[BIESLU])[-_])?(?P<type>.+?)(?(prefix)|(?:[-_](?P<suffix>[BI]))?)")
 _BETWEEN_INITIALS = re.compile(r"(?<=\b[^\W\d]\.)[^\W\d]\b")
 _LAST_INITIAL = re.compile(r"\.[^\W\d]{1,2}$")
 _INNER_STOP = re.compile(r"(?<=[^\W\d])\.(?=,|\s.*\w)")
@@ -43,22 +43,15 @@ class EntityTagger:
     """Reads BIO and BIOES labels, word by word.
 
     Args:
-        name: a token-classification model.
+        model: a token-classification model.
         renamed: our name for each of its types. One for `O` is the type of a given entity in which it sees none.
         wanted: the types to keep, or none to keep all.
     """
 
     def __init__(
-        self, name: str, renamed: Mapping[str, str] | None, wanted: Sequence[str], device: torch.device | str
+        self, model: Any, tokenizer: Any, renamed: Mapping[str, str] | None = None, wanted: Sequence[str] = ()
     ) -> None:
-        options: dict[str, Any] = {"trust_remote_code": False}
-        self.tokenizer = AutoTokenizer.from_pretrained(name, **options)
-        model, report = AutoModelForTokenClassification.from_pretrained(
-            name, output_loading_info=True, weights_only=True, **options
-        )
-        if report["missing_keys"]:
-            raise ValueError(f"{name} is no trained token-classification model")
-        self.model = model.to(device).eval()
+        self.model, self.tokenizer, name = model.eval(), tokenizer, model.name_or_path
         self.limit = min(
             self.tokenizer.model_max_length, getattr(model.config, "max_position_embeddings", 514) - 2, 512
         )
@@ -77,6 +70,22 @@ class EntityTagger:
         self.types = [None if one == OUTSIDE or (wanted and one not in wanted) else one for one in names]
         if not any(self.types):
             raise WrongTypes(f"map the types of {name} ({known}) to the model's ({', '.join(wanted)}) with ner_types")
+
+    @classmethod
+    def load(cls, name: str, renamed: Mapping[str, str] | None, wanted: Sequence[str], device: Any) -> Self:
+        options: dict[str, Any] = {"trust_remote_code": False}
+        tokenizer = AutoTokenizer.from_pretrained(name, **options)
+        model, report = AutoModelForTokenClassification.from_pretrained(
+            name, output_loading_info=True, weights_only=True, dtype=torch.float32, **options
+        )
+        if report["missing_keys"]:
+            raise ValueError(f"{name} is no trained token-classification model")
+        return cls(model.to(device), tokenizer, renamed, wanted)
+
+    @classmethod
+    def inside(cls, model: Any, tokenizer: Any) -> Self | None:
+        """The one that was saved with a relation model, if there is one."""
+        return cls(model.tagger, tokenizer.for_tagger) if getattr(model, "tagger", None) else None
 
     def too_long(self, text: str) -> bool:
         return too_long(self.tokenizer, self.limit, text)

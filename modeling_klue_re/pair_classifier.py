@@ -14,6 +14,7 @@ from .encoder_projections import unchanging_weights
 from .pair_abstention import abstaining_under
 from .pair_config import ClassifierConfig
 from .pair_pipeline import PairPipeline
+from .schema import Relation, Sentence
 
 
 @dataclass
@@ -41,6 +42,10 @@ class PairClassifier(BaseModel):
         loss: Any = None if labels is None else nn.functional.cross_entropy(logits, labels)
         output = PairOutput(loss=loss, logits=logits, exit_logits=exit_logits)
         return output.to_tuple() if return_dict is False else output
+
+    def plausible(self, sentence: Sentence) -> list[Relation]:
+        """Those to keep of the sentence's relations, each of which was found without regard to the others."""
+        return sentence.relations
 
     @torch.inference_mode()
     @unchanging_weights()

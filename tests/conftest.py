@@ -20,8 +20,10 @@ for _name in ("HF_TOKEN", "HF_HUB_CACHE", "HF_MODULES_CACHE", "HF_DATASETS_CACHE
 import documents  # noqa: E402
 import pytest  # noqa: E402
 import tiny  # noqa: E402
+import torch  # noqa: E402
 from hypothesis import settings  # noqa: E402
 from playwright.sync_api import sync_playwright  # noqa: E402
+from transformers import AutoModelForTokenClassification, AutoTokenizer  # noqa: E402
 
 from data_scripts import read_records  # noqa: E402
 from klue_re.cli import main  # noqa: E402
@@ -174,3 +176,26 @@ def released(request, tmp_path_factory):
     place = tmp_path_factory.mktemp("released")
     shutil.unpack_archive(Path(__file__).with_name("released") / "models.tar.xz", place, filter="data")
     return place / request.param
+
+
+@pytest.fixture(scope="session")
+def ner_model(backbone, tmp_path_factory):
+    """It has learned one sentence by heart."""
+    tags_by_word = {"Ann": "B-PS", "Lee": "I-PS", "Acme": "B-ORG", "Oslo": "B-CITY"}
+    labels, folder = ["O", *tags_by_word.values()], tmp_path_factory.mktemp("ner")
+    torch.manual_seed(0)
+    tokenizer = AutoTokenizer.from_pretrained(backbone("bert"))
+    model = AutoModelForTokenClassification.from_pretrained(backbone("bert"), id2label=dict(enumerate(labels)))
+    tokens = ["[CLS]", *tokenizer.tokenize(tiny.NER_TEXT), "[SEP]"]
+    ids, tags = (
+        tokenizer.convert_tokens_to_ids(tokens),
+        [labels.index(tags_by_word.get(token, "O")) for token in tokens],
+    )
+    optimizer = torch.optim.Adam(model.parameters(), 1e-2)
+    for _ in range(40):
+        optimizer.zero_grad()
+        model(torch.tensor([ids]), labels=torch.tensor([tags])).loss.backward()
+        optimizer.step()
+    model.save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return folder

@@ -7,7 +7,7 @@ import pytest
 import tiny
 import torch
 from serving import serving
-from transformers import AutoConfig, AutoModelForSequenceClassification, set_seed
+from transformers import AutoConfig, AutoModelForSequenceClassification, pipeline, set_seed
 
 import klue_re
 from data_scripts import read_records
@@ -15,12 +15,14 @@ from data_scripts.named_datasets import SAMPLE
 from data_scripts.ontology import RelationType
 from klue_re import InputError, entailment
 from klue_re.card import model_card
+from klue_re.entity_types import load_tagger
+from klue_re.model_folder import data_files
 from klue_re.training import steps
-from klue_re.training.pairs import few_labels
+from klue_re.training.pairs import few_labels, tagger_tuning
 from klue_re.training.pairs.negatives import unrelated_pairs
 from klue_re.word_list import WordList, read_word_lists
 from modeling_klue_re.entailment_head import Clues, EntailmentHead
-from modeling_klue_re.schema import Sentence
+from modeling_klue_re.schema import Entity, Relation, Sentence
 
 SCHEMA = """\
 relations:
@@ -255,3 +257,57 @@ def test_a_foreign_title_does_not_make_english_text_foreign():
     english, spanish = ["The river runs through the town."] * 9, "El río no pasa por la ciudad."
     assert entailment.reads_as_english([*english, 'He wrote " Non , je ne regrette rien " and " Nicht mit mir ".'])
     assert not entailment.reads_as_english([*english[:2], spanish, spanish])
+
+
+def test_a_document_keeps_no_fact_about_itself_and_no_weak_reversal(judge, schema):
+    entities = [Entity.at(*span) for span in ((0, 4), (5, 11), (12, 18))]
+    scores = {(0, 1, "in"): 0.99, (1, 0, "in"): 0.7, (1, 2, "in"): 0.99, (0, 2, "near"): 0.9, (2, 0, "near"): 0.85}
+    relations = [Relation(*key, score) for key, score in scores.items()]
+    model = klue_re.load(schema, entailment_model=judge()).model
+    kept = model.plausible(Sentence("Oslo Norway NORWAY", entities=entities, relations=relations))
+    assert [one[:3] for one in kept] == [(0, 1, "in"), (0, 2, "near"), (2, 0, "near")]
+    eager = klue_re.load({"relations": ["likes"]}, entailment_model=judge(), word_list={"PER": ["Ann", "Bo"]})
+    assert not eager.predict("Ann likes Ann.")["relations"] and eager.predict("Ann likes Bo.")["relations"]
+
+
+def titled(number):
+    """`ner_model` knows Ann Lee and Acme. It has never been told of a title or of a job."""
+    text = f"Dr Ann Lee works at Acme in {number}."
+    spans = {"PER": [0, 10], "JOB": [11, 16], "ORG": [20, 24]}
+    relations = [{"subject": 0, "object": 2, "label": "works_at"}, {"subject": 0, "object": 1, "label": "does"}]
+    return {
+        "text": text,
+        "entities": [{"type": kind, "spans": [at]} for kind, at in spans.items()],
+        "relations": relations,
+    }
+
+
+def found_by(extract):
+    return [(one["text"], one["type"]) for one in extract("Dr Ann Lee works at Acme in 99.")["entities"]]
+
+
+def test_labelled_documents_tune_a_ner_model_that_is_saved_too(
+    check_without_the_package, judge, ner_model, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(tagger_tuning, "_RATE", 1e-2)
+    monkeypatch.setattr(tagger_tuning, "_CLASSIFIER_RATE", 3e-2)
+    documents, folder = list(map(titled, range(40))), tmp_path / "model"
+    options = {"entailment_model": judge(), "ner_model": str(ner_model), "ner_types": {"PS": "PER"}}
+    model = klue_re.train(documents, output_dir=folder, **options)
+    expected = [("Dr Ann Lee", "PER"), ("works", "JOB"), ("Acme", "ORG")]
+    assert found_by(model.predict) == found_by(pipeline("relation-extraction", model=folder)) == expected
+    assert found_by(klue_re.load(folder, word_list={"ORG": ["99"]}).predict) == [*expected, ("99", "ORG")]
+    assert "label" in model.predict("<subj:PER>Ann</subj> works at <obj:ORG>Acme</obj>.")
+    assert folder / "tokenizer_tagger.json" in data_files(folder)
+    assert all(str(ner_model) not in file.read_text() for file in folder.glob("*.json"))
+    schema = {"relations": sorted({row["label"] for row in read_records(tiny.TRAIN)} - {"no_relation"})}
+    further = klue_re.train(tiny.TRAIN, schema_file=schema, model_name_or_path=folder, output_dir=tmp_path / "further")
+    check_without_the_package(tmp_path / "further")
+    assert found_by(further.predict) == expected
+
+
+def test_tuning_that_does_harm_is_undone(ner_model, monkeypatch):
+    monkeypatch.setattr(tagger_tuning, "_train", lambda tagger, _: tagger.model.classifier.bias.data[0].add_(99))
+    document = {"id": "0", "text": tiny.NER_TEXT, "entities": [{"type": "ORG", "spans": [[17, 21]]}]}
+    tagger = tagger_tuning.tuned_tagger(load_tagger(str(ner_model), {}), [document] * 5, ["ORG", "JOB"])
+    assert [one.spans for one in tagger.find([Sentence(tiny.NER_TEXT)])[0]] == [((17, 21),)]

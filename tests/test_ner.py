@@ -3,35 +3,14 @@ import json
 import numpy as np
 import pytest
 import torch
+from tiny import NER_TEXT as TEXT
 from tiny import read_jsonl, record, write_jsonl
-from transformers import AutoModelForTokenClassification, AutoTokenizer, pipeline
+from transformers import pipeline
 
 from modeling_klue_re import PairClassifier
 from modeling_klue_re.extraction_tagger import EntityTagger
 from modeling_klue_re.schema import Sentence
 from modeling_klue_re.text_words import tokenize
-
-TEXT = "Ann Lee works at Acme in Oslo."
-TAGS = {"Ann": "B-PS", "Lee": "I-PS", "Acme": "B-ORG", "Oslo": "B-CITY"}
-
-
-@pytest.fixture(scope="module")
-def ner_model(backbone, tmp_path_factory):
-    """It has learned one sentence by heart."""
-    labels, folder = ["O", *TAGS.values()], tmp_path_factory.mktemp("ner")
-    torch.manual_seed(0)
-    tokenizer = AutoTokenizer.from_pretrained(backbone("bert"))
-    model = AutoModelForTokenClassification.from_pretrained(backbone("bert"), id2label=dict(enumerate(labels)))
-    tokens = ["[CLS]", *tokenizer.tokenize(TEXT), "[SEP]"]
-    ids, tags = tokenizer.convert_tokens_to_ids(tokens), [labels.index(TAGS.get(token, "O")) for token in tokens]
-    optimizer = torch.optim.Adam(model.parameters(), 1e-2)
-    for _ in range(40):
-        optimizer.zero_grad()
-        model(torch.tensor([ids]), labels=torch.tensor([tags])).loss.backward()
-        optimizer.step()
-    model.save_pretrained(folder)
-    tokenizer.save_pretrained(folder)
-    return folder
 
 
 def test_raw_text_goes_through_the_tagger_and_the_pair_model(run, trained, ner_model, tmp_path):
@@ -124,7 +103,7 @@ def test_a_bare_backbone_is_no_tagger(refusal, trained, backbone, tmp_path):
     ],
 )
 def test_an_abbreviation_keeps_its_full_stops(ner_model, text, tagged, found):
-    tagger = EntityTagger(str(ner_model), None, (), "cpu")
+    tagger = EntityTagger.load(str(ner_model), None, (), "cpu")
     tagger.opens = [False] * len(tagger.opens)
     (example,) = tokenize(tagger.tokenizer, tagger.limit, [Sentence(text)])
     chances = np.eye(len(tagger.types))[[int(text[start:end] in tagged) for start, end in example.words]]

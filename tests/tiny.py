@@ -36,6 +36,7 @@ DEBERTA_V3 = {
 _ENGLISH = (
     "Ann Lee works at Acme in Oslo. What is the relation between and? PER ORG LOC @ # & * ^ [ ] < > / 사람 기관 지명"
 )
+NER_TEXT = "Ann Lee works at Acme in Oslo."
 _ALPHABET = [chr(code) for code in range(33, 127)]
 
 

@@ -15,13 +15,17 @@ from data_scripts import Data, InputError
 from data_scripts.errors import as_input_error, quote, suggest
 from data_scripts.labels import is_negative
 from data_scripts.ontology import Ontology, RelationType, read_ontology
+from data_scripts.schema import UNTYPED
 from modeling_klue_re import EntailmentConfig, EntailmentModel
+from modeling_klue_re.base_config import inert
+from modeling_klue_re.extraction_tagger import EntityTagger
 from modeling_klue_re.pair_input import fits
 
-from ...entailment import calibrate, clues_of, default_judge, from_schema, types_to_find
-from ...entity_types import tagger_for
-from ...loading import plain_errors
+from ...entailment import calibrate, clues_of, default_judge, from_schema, sample_of, types_to_find
+from ...entity_types import load_tagger, tagger_for
+from ...loading import load_model, plain_errors
 from ...model_folder import model_identity
+from ...word_list import read_word_lists
 from ..corpus import Corpus
 from ..plan import Plan
 from ..run_folder import RunFolder, check_apart
@@ -29,6 +33,7 @@ from ..summary import data_facts, hub_name, shaping_flags
 from .data import types_of
 from .head_fitting import find_prototypes, fit_head, out_of_fold
 from .metric import RelationMetric
+from .tagger_tuning import tuned_tagger
 from .task import PairTask
 from .unlabelled import unlabelled_pairs
 
@@ -41,6 +46,7 @@ _MOST_ROWS = 10_000
 class FewLabelTask(PairTask):
     reads_types = False  # any type will do, and so will none
     context = 0
+    to_find_entities = "add --ner_model, which is then tuned on your entities and saved with it"
 
     def unlabelled(self) -> Data | None:
         """They are read later, once the schema says which entities to find."""
@@ -80,22 +86,35 @@ def run_few_labels(plan: Plan) -> dict[str, Any]:
     if settings.has_labels:
         corpus = task.read(whole=True)
     ontology = _ontology(plan, corpus)
-    if settings.unlabelled_file is not None:
-        finders = settings.model_dump(include={"ner_model", "ner_types", "word_list"})
-        tagger = tagger_for(types_to_find(ontology), args.device, **finders)
-        corpus = replace(corpus, unlabelled=unlabelled_pairs(task.open(settings.unlabelled_file, "unlabelled"), tagger))
+    unlabelled = None if settings.unlabelled_file is None else task.open(settings.unlabelled_file, "unlabelled")
     start = settings.model_name_or_path if "model_name_or_path" in plan.given else None
-    texts = [row["sentence"] for row in (*corpus.train, *corpus.unlabelled)[:200]]
-    judge = settings.entailment_model or start or default_judge(ontology, dict.fromkeys(texts))
-    check_apart(Path(args.output_dir), [judge])
+    texts = [
+        *dict.fromkeys(row["sentence"] for row in corpus.train[:200]),
+        *(sample_of(unlabelled) if unlabelled else ()),
+    ]
+    judge = settings.entailment_model or start or default_judge(ontology, texts)
+    check_apart(Path(args.output_dir), [judge, settings.ner_model])
     identity: dict[str, Any] = {"schema": ontology.as_dict(), "negative_label": corpus.negative_label}
-    identity |= {"judge": model_identity(judge), "revision": settings.model_revision, "data": corpus.digest()}
+    identity |= {"judge": model_identity(judge), "revision": settings.model_revision}
+    identity |= {
+        "ner_model": settings.ner_model and model_identity(settings.ner_model),
+        "ner_types": settings.ner_types,
+    }
+    listed = read_word_lists(settings.word_list, ()) if settings.word_list is not None else ()
+    identity["data"] = replace(corpus, unlabelled=[*(unlabelled or ()), *listed]).digest()
     with RunFolder(
         args.output_dir, identity, overwrite=settings.overwrite_output_dir, writes=args.should_save
     ) as folder:
         if folder.finished:
             return folder.finished["scores"]
         model, tokenizer = from_schema(ontology, judge, corpus.negative_label, settings.model_revision)
+        if own := _own_tagger(task, ontology):
+            model.tagger, tokenizer.for_tagger = own.model, own.tokenizer
+            model.config.tagger_config = inert(own.model.config.to_dict())
+        if unlabelled:
+            finders = None if own else settings.ner_model, settings.ner_types, settings.word_list, own
+            tagger = tagger_for(types_to_find(ontology), args.device, *finders)
+            corpus = replace(corpus, unlabelled=unlabelled_pairs(unlabelled, tagger))
         summary = data_facts(settings, corpus, corpus.train, corpus.validation or corpus.train)
         summary |= {"base_model": hub_name(judge), "card_settings": {"architecture": "entailment"}, "scores": {}}
         with as_input_error():
@@ -116,6 +135,21 @@ def _inherited_schema(plan: Plan) -> Any:
     with plain_errors(name := plan.settings.model_name_or_path):
         config, _ = PreTrainedConfig.get_config_dict(name, revision=plan.settings.model_revision)
     return config.get("schema") if config.get("model_type") == EntailmentConfig.model_type else None
+
+
+def _own_tagger(task: FewLabelTask, ontology: Ontology) -> EntityTagger | None:
+    """The NER model to save: the start's own, or `--ner_model` if there are documents to tune it on."""
+    settings, device = task.settings, task.plan.args.device
+    data = task.sources()[0] if settings.has_labels else None
+    documents = list(data) if data and data.kind == "documents" else []
+    marked = {entity["type"] for document in documents for entity in document.get("entities", ())} - {UNTYPED}
+    tagger = None
+    if settings.ner_model:
+        tagger = load_tagger(settings.ner_model, settings.ner_types, device=device) if marked else None
+    elif _inherited_schema(task.plan):
+        model, tokenizer = load_model(settings.model_name_or_path, revision=settings.model_revision)
+        tagger = EntityTagger.inside(model.to(device), tokenizer)
+    return tuned_tagger(tagger, documents, types_to_find(ontology) or sorted(marked)) if tagger and marked else tagger
 
 
 def _ontology(plan: Plan, corpus: Corpus) -> Ontology:

@@ -39,6 +39,7 @@ logger = logging.getLogger(__name__)
 class PairTask(Task):
     model_class: type[RelationModel]
     scores = SCORES
+    to_find_entities = "use --architecture joint"
 
     @cached_property
     def marking(self) -> dict[str, Any]:
@@ -76,9 +77,9 @@ class PairTask(Task):
     def read(self, *, typed: bool = False, whole: bool = False, context: int | None = None) -> Corpus:
         """With `whole` or folds, nothing is held out. `typed` and `context` say what other models will read."""
         settings, (train, validation) = self.settings, self.sources()
-        if train.kind == "documents":
-            logger.info("This model labels pairs of given entities. To find them too, use --architecture joint.")
-        elif settings.context_sentences:
+        if train.kind == "documents" and not settings.ner_model:
+            logger.info(f"This model labels pairs of given entities. To find them too, {self.to_find_entities}.")
+        if train.kind != "documents" and settings.context_sentences:
             raise InputError(f"--context_sentences needs documents, and {train} has no sentences around its rows")
         context = self.context if context is None else context
         train, train_lost = within_reach(train, context)
