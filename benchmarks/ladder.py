@@ -26,11 +26,13 @@ from data_scripts import read_records
 from data_scripts.ontology import read_ontology
 from data_scripts.schema import without_entities
 from klue_re.entailment import ENGLISH
+from klue_re.training.pairs.data import types_of
 from klue_re.training.settings import SMALL_BACKBONE
 from modeling_klue_re import EntailmentModel
 
 SCHEMAS = Path(__file__).with_name("schemas")
 _FEWREL_DEV = 10  # the first rows of each relation, on which the method was chosen
+_POOL_SENTENCES, _LABELLED_PAIRS = 300, (20, 40, 80, 160, 320)
 
 type Scores = dict[str, float]
 
@@ -49,6 +51,9 @@ class Benchmark:
         yield "conll04-8-schema", 3, partial(self.conll04_few, schema_file=SCHEMAS / "conll04.yaml")
         yield "conll04-8-names", 3, self.conll04_few
         yield "conll04-8-positives", 3, partial(self.conll04_few, positives=True)
+        yield "conll04-given", 1, self.conll04_given
+        yield "conll04-next-random", 3, partial(self.conll04_next, suggested=False)
+        yield "conll04-next-suggest", 3, partial(self.conll04_next, suggested=True)
         yield "conll04-student", 1, self.conll04_student
 
     def load(self, schema: Any) -> Any:
@@ -98,8 +103,7 @@ class Benchmark:
             found = model.predict(gold, keep_entities=False)
         else:
             found = [dict(one, given_entities=False) for one in model.predict(self.tagged(gold))]
-        scores = klue_re.score(gold, found)["relations"]
-        return {name: 100 * scores[name] for name in ("f1", "precision", "recall")}
+        return _relation_scores(gold, found)
 
     def tagged(self, documents: list[Any]) -> list[Any]:
         if (key := f"entities {self.args.ner_model} {self.args.split} {len(documents)}") not in self.store:
@@ -119,12 +123,37 @@ class Benchmark:
             chosen = [record for record in read_records(chosen) if record["label"] != "no_relation"]
         return self.on_conll04(self.train(chosen, ner_model=self.args.ner_model, **flags))
 
+    def conll04_given(self, _: int) -> Scores:
+        gold = self.conll04(self.args.split)
+        return _relation_scores(gold, self.load(SCHEMAS / "conll04.yaml").predict(gold))
+
+    def conll04_next(self, draw: int, *, suggested: bool) -> Scores:
+        """F1 with given entities, as more pairs are labelled. Neither way picks a pair that the types rule out."""
+        model, gold = self.load(schema := SCHEMAS / "conll04.yaml"), self.conll04(self.args.split)
+        documents = self.conll04("train")
+        records = read_records(random.Random(0).sample(documents, len(documents))[:_POOL_SENTENCES])
+        possible = [one for one in records if model.could_relate(*types_of(one))]
+        pool = {one["guid"]: one for one in random.Random(draw).sample(possible, 3 * len(possible) // 4)}
+        labelled, scores = list[Any](), {}
+        for size in _LABELLED_PAIRS:
+            hidden, count = [one | {"label": None} for one in pool.values()], size - len(labelled)
+            picked = klue_re.suggest(model, hidden, count, labelled=labelled or None) if suggested else hidden[:count]
+            labelled += [pool.pop(one["guid"]) for one in picked]
+            model = self.train(labelled, schema_file=schema)
+            scores[f"f1_at_{size}"] = _relation_scores(gold, model.predict(gold))["f1"]
+        return scores
+
     def conll04_student(self, _: int) -> Scores:
         documents = self.conll04("train")
         texts = list(map(without_entities, random.Random(0).sample(documents, len(documents))))
         flags = {"teacher": SCHEMAS / "conll04.yaml", "ner_model": self.args.ner_model, "learning_rate": 1.5e-4}
         flags |= {"unlabelled_file": texts[: self.args.unlabelled_sentences], "model_name_or_path": self.args.student}
         return self.on_conll04(self.train(**flags))
+
+
+def _relation_scores(gold: list[Any], found: Any) -> Scores:
+    scores = klue_re.score(gold, found)["relations"]
+    return {name: 100 * scores[name] for name in ("f1", "precision", "recall")}
 
 
 def _closed(model: Any, records: list[Any]) -> Scores:
