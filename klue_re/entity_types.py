@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Mapping, Sequence
 from itertools import islice
-from typing import Any
+from typing import Any, cast
 
 from data_scripts import Data
 from data_scripts.reading import Table
@@ -12,7 +12,7 @@ from modeling_klue_re.batching import WINDOW
 from modeling_klue_re.extraction_tagger import OUTSIDE, EntityTagger, Tagger
 from modeling_klue_re.schema import Sentence
 
-from .loading import best_device, check_vocabulary, plain_errors
+from .loading import best_device, check_vocabulary, load_config, load_model, plain_errors
 from .progress import progress
 from .word_list import WordList, read_word_lists
 
@@ -24,8 +24,13 @@ _CONTEXT = 200
 
 
 def load_tagger(name: str, renamed: Mapping[str, str], wanted: Sequence[str] = (), device: Any = None) -> EntityTagger:
+    """`name` may also be a model of ours that has a NER model inside."""
+    device, is_ours = device or best_device(), getattr(load_config(name), "tagger_config", None)
     with plain_errors(name):
-        tagger = EntityTagger.load(name, renamed, wanted, device or best_device())
+        if is_ours:
+            model, tokenizer = load_model(name)
+            return cast(EntityTagger, EntityTagger.inside(model.to(device), tokenizer, renamed, wanted))
+        tagger = EntityTagger.load(name, renamed, wanted, device)
         check_vocabulary(tagger.tokenizer)
     return tagger
 

@@ -98,8 +98,11 @@ class Model:
         if isinstance(model, Extractor) and (ner_model or word_list):
             raise InputError("this model finds entities itself, so it takes no --ner_model or --word_list")
         types = getattr(self.tokenizer, "entity_types", [])
-        tagger = tagger_for(types, device, ner_model, ner_types, word_list, EntityTagger.inside(model, self.tokenizer))
-        if tagger and schema is not None and (unfound := set(types).difference(tagger.types)):
+        with as_input_error(self.name):
+            own = EntityTagger.inside(model, self.tokenizer)
+        tagger = tagger_for(types, device, ner_model, ner_types, word_list, own)
+        self.type_finder = None if tagger is own else tagger  # unasked, a guess must not rule a relation out
+        if tagger and isinstance(model, EntailmentModel) and (unfound := set(types).difference(tagger.types)):
             advice = "Map the NER model's types with --ner_types, or list the names with --word_list"
             logger.warning(f"warning: nothing finds entities of the type {', '.join(sorted(unfound))}. {advice}.")
         with as_input_error():
@@ -178,8 +181,8 @@ class Model:
 
     def label(self, data: Data, threshold: float | None, *, with_input: bool) -> Iterator[dict[str, Any]]:
         _check_threshold(threshold)
-        if tagger := self.extraction.tagger:
-            data = with_types(data, "ignored", tagger)
+        if self.type_finder:
+            data = with_types(data, "ignored", self.type_finder)
         # A first pass finds faulty rows in seconds, rather than after the model has run for an hour.
         total = sum(1 for _ in progress(data.records(labels="ignored", check=self.check), "checking"))
         options = {"threshold": threshold, "negative_label": self.model.config.negative_label, "with_input": with_input}

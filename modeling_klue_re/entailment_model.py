@@ -23,6 +23,7 @@ from .schema import Relation, Sentence
 # Their classifier reads the first token's state, so the packed encoder can serve them.
 PACKED_TYPES = ("roberta", "xlm-roberta", "camembert", "deberta-v2")
 _CLEARLY = 2.5  # times the doubt. The two directions of a symmetric relation usually differ by less
+_LEAST_DOUBT = 0.02
 
 
 class EntailmentConfig(EncoderConfig, ClassifierConfig):
@@ -107,13 +108,13 @@ class EntailmentModel(EncoderModel, PairClassifier):
 
     def plausible(self, sentence: Sentence) -> list[Relation]:
         """An entailment model agrees that Israel is in Israel, and half agrees with a fact that is turned round."""
-        names = [sentence.text[one.start : one.end].casefold() for one in sentence.entities]
+        names = [(sentence.text[one.start : one.end].casefold(), one.type) for one in sentence.entities]
         scores = {(one.subject, one.object, one.label): one.score for one in sentence.relations}
         return [
             one
             for one in sentence.relations
             if names[one.subject] != names[one.object]
-            and 1 - one.score <= _CLEARLY * (1 - scores.get((one.object, one.subject, one.label), 0))
+            and 1 - one.score <= _CLEARLY * max(1 - scores.get((one.object, one.subject, one.label), 0), _LEAST_DOUBT)
         ]
 
     def clues(self, input_ids: Sequence[Sequence[int]], entity_positions: Tensor, part_lengths: Tensor) -> Clues:

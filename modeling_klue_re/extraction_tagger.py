@@ -18,8 +18,8 @@ OUTSIDE = "O"
 
 _LABEL = re.compile(r"(?:(?P<prefix>[BIESLU])[-_])?(?P<type>.+?)(?(prefix)|(?:[-_](?P<suffix>[BI]))?)")
 _BETWEEN_INITIALS = re.compile(r"(?<=\b[^\W\d]\.)[^\W\d]\b")
-_LAST_INITIAL = re.compile(r"\.[^\W\d]{1,2}$")
-_INNER_STOP = re.compile(r"(?<=[^\W\d])\.(?=,|\s.*\w)")
+_LAST_INITIAL = re.compile(r"\b[A-Z]\.[A-Z]$")
+_INNER_STOP = re.compile(r"(?<=[^\W\d])\.(?=,|\s[^[]*\w)")  # a citation in brackets may follow a sentence
 
 
 class WrongTypes(ValueError):
@@ -51,7 +51,7 @@ class EntityTagger:
     def __init__(
         self, model: Any, tokenizer: Any, renamed: Mapping[str, str] | None = None, wanted: Sequence[str] = ()
     ) -> None:
-        self.model, self.tokenizer, name = model.eval(), tokenizer, model.name_or_path
+        self.model, self.tokenizer, name = model.eval(), tokenizer, model.name_or_path or "the NER model"
         self.limit = min(
             self.tokenizer.model_max_length, getattr(model.config, "max_position_embeddings", 514) - 2, 512
         )
@@ -83,9 +83,15 @@ class EntityTagger:
         return cls(model.to(device), tokenizer, renamed, wanted)
 
     @classmethod
-    def inside(cls, model: Any, tokenizer: Any) -> Self | None:
+    def inside(
+        cls, model: Any, tokenizer: Any, renamed: Mapping[str, str] | None = None, wanted: Sequence[str] = ()
+    ) -> Self | None:
         """The one that was saved with a relation model, if there is one."""
-        return cls(model.tagger, tokenizer.for_tagger) if getattr(model, "tagger", None) else None
+        if not getattr(model, "tagger", None):
+            return None
+        if tokenizer.for_tagger is None:
+            raise ValueError(f"the model lacks its file {tokenizer.vocab_files_names['tagger_file']}")
+        return cls(model.tagger, tokenizer.for_tagger, renamed, wanted)
 
     def too_long(self, text: str) -> bool:
         return too_long(self.tokenizer, self.limit, text)

@@ -262,10 +262,13 @@ def test_a_foreign_title_does_not_make_english_text_foreign():
 def test_a_document_keeps_no_fact_about_itself_and_no_weak_reversal(judge, schema):
     entities = [Entity.at(*span) for span in ((0, 4), (5, 11), (12, 18))]
     scores = {(0, 1, "in"): 0.99, (1, 0, "in"): 0.7, (1, 2, "in"): 0.99, (0, 2, "near"): 0.9, (2, 0, "near"): 0.85}
+    scores |= {(0, 1, "by"): 1.0, (1, 0, "by"): 0.99}
     relations = [Relation(*key, score) for key, score in scores.items()]
     model = klue_re.load(schema, entailment_model=judge()).model
     kept = model.plausible(Sentence("Oslo Norway NORWAY", entities=entities, relations=relations))
-    assert [one[:3] for one in kept] == [(0, 1, "in"), (0, 2, "near"), (2, 0, "near")]
+    assert [one[:3] for one in kept] == [(0, 1, "in"), (0, 2, "near"), (2, 0, "near"), (0, 1, "by"), (1, 0, "by")]
+    fords = Sentence("Ford Ford", entities=[Entity.at(0, 4, "PER"), Entity.at(5, 9, "ORG")], relations=relations[:1])
+    assert model.plausible(fords)
     eager = klue_re.load({"relations": ["likes"]}, entailment_model=judge(), word_list={"PER": ["Ann", "Bo"]})
     assert not eager.predict("Ann likes Ann.")["relations"] and eager.predict("Ann likes Bo.")["relations"]
 
@@ -294,6 +297,9 @@ def test_labelled_documents_tune_a_ner_model_that_is_saved_too(
     documents, folder = list(map(titled, range(40))), tmp_path / "model"
     options = {"entailment_model": judge(), "ner_model": str(ner_model), "ner_types": {"PS": "PER"}}
     model = klue_re.train(documents, output_dir=folder, **options)
+    with pytest.raises(InputError, match="already holds"):  # though its pairs are the same
+        alone = {"text": "Ann left.", "entities": [{"type": "PER", "spans": [[0, 3]]}], "relations": []}
+        klue_re.train([*documents, alone], output_dir=folder, **options)
     expected = [("Dr Ann Lee", "PER"), ("works", "JOB"), ("Acme", "ORG")]
     assert found_by(model.predict) == found_by(pipeline("relation-extraction", model=folder)) == expected
     assert found_by(klue_re.load(folder, word_list={"ORG": ["99"]}).predict) == [*expected, ("99", "ORG")]
@@ -304,6 +310,26 @@ def test_labelled_documents_tune_a_ner_model_that_is_saved_too(
     further = klue_re.train(tiny.TRAIN, schema_file=schema, model_name_or_path=folder, output_dir=tmp_path / "further")
     check_without_the_package(tmp_path / "further")
     assert found_by(further.predict) == expected
+    borrowing = klue_re.load({"relations": ["likes"]}, entailment_model=judge(), ner_model=str(folder))
+    assert found_by(borrowing.predict) == expected
+    (folder / "tokenizer_tagger.json").unlink()
+    with pytest.raises(InputError, match=r"lacks its file tokenizer_tagger\.json"):
+        klue_re.load(folder)
+
+
+def test_a_schema_is_saved_with_its_ner_model(judge, ner_model, schema, tmp_path):
+    options = {"entailment_model": judge(), "ner_model": str(ner_model), "ner_types": {"PS": "person"}}
+    model = klue_re.train(schema_file=schema, output_dir=tmp_path / "model", **options)
+    assert model.predict(tiny.NER_TEXT) == klue_re.load(schema, **options).predict(tiny.NER_TEXT)
+    assert model.predict("<subj>Lee</subj> works at <obj>Ann</obj> in Oslo.")["label"] != "no_relation"
+
+
+def test_what_nobody_marked_is_not_unlearned(ner_model, monkeypatch):
+    monkeypatch.setattr(tagger_tuning, "_RATE", 1e-2)
+    waiting = {"id": "0", "text": tiny.NER_TEXT, "entities": []}
+    documents = [waiting | {"entities": [{"type": "ORG", "spans": [[17, 21]]}]}] * 20 + [waiting] * 80
+    tagger = tagger_tuning.tuned_tagger(load_tagger(str(ner_model), {}), documents, ["ORG", "PS"])
+    assert [one.type for one in tagger.find([Sentence(tiny.NER_TEXT)])[0]] == ["PS", "ORG"]
 
 
 def test_tuning_that_does_harm_is_undone(ner_model, monkeypatch):

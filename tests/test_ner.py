@@ -97,6 +97,8 @@ def test_a_bare_backbone_is_no_tagger(refusal, trained, backbone, tmp_path):
         ("She left for N.M.", ["N", "M"], ["N.M."]),
         ("She left for Oslo.", ["Oslo"], ["Oslo"]),
         ('"I love Oslo." she said', ["Oslo"], ["Oslo"]),
+        ("She works at Acme. [1]", ["Acme"], ["Acme"]),
+        ("She works at Amazon.de.", ["Amazon", "de"], ["Amazon", "de"]),
         ("Oslo... and more", ["Oslo"], ["Oslo"]),
         ("The Oslo-Rome flight", ["Oslo", "Rome"], ["Oslo", "Rome"]),
         ("Oslo.Rome is next", ["Oslo", "Rome"], ["Oslo", "Rome"]),

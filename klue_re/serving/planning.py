@@ -68,7 +68,7 @@ class _Step:
     def _run(self, items: Sequence[Any]) -> Iterable[Any]:
         if self.reads_sentences:
             return self.model.extraction.annotate(items, threshold=self.threshold)
-        if tagger := self.model.extraction.tagger:
+        if tagger := self.model.type_finder:
             # Without their own columns, since the first row's would decide how every client's rows are read.
             pairs = stream([{name: record[name] for name in ("sentence", *ROLES)} for record in items])
             typed = zip(items, with_types(pairs, "ignored", tagger).records(), strict=True)

@@ -51,8 +51,8 @@ class Settings(BaseModel, frozen=True, use_attribute_docstrings=True, coerce_num
     negative_label: str = NO_RELATION
     """the label of an unrelated pair, or none"""
     ner_model: str | None = None
-    """a token-classification model that fills in missing entity types. Beside an entailment model, it is tuned on
-    labelled documents and saved too"""
+    """a token-classification model that fills in missing entity types. An entailment model is saved with it,
+    and labelled documents tune it"""
     ner_types: Names = {}
     """our names for its types, as in PS=PER LC=LOC"""
     word_list: Any = None

@@ -19,11 +19,11 @@ from data_scripts.schema import UNTYPED
 from modeling_klue_re import EntailmentConfig, EntailmentModel
 from modeling_klue_re.base_config import inert
 from modeling_klue_re.extraction_tagger import EntityTagger
-from modeling_klue_re.pair_input import fits
+from modeling_klue_re.pair_input import fits, spelled_as_in
 
 from ...entailment import calibrate, clues_of, default_judge, from_schema, sample_of, types_to_find
 from ...entity_types import load_tagger, tagger_for
-from ...loading import load_model, plain_errors
+from ...loading import plain_errors
 from ...model_folder import model_identity
 from ...word_list import read_word_lists
 from ..corpus import Corpus
@@ -46,7 +46,10 @@ _MOST_ROWS = 10_000
 class FewLabelTask(PairTask):
     reads_types = False  # any type will do, and so will none
     context = 0
-    to_find_entities = "add --ner_model, which is then tuned on your entities and saved with it"
+
+    def how_to_find_entities(self) -> str | None:
+        has_tagger = self.settings.ner_model or _inherited(self.plan, "tagger_config")
+        return None if has_tagger else "add --ner_model, which is then tuned on your entities and saved with it"
 
     def unlabelled(self) -> Data | None:
         """They are read later, once the schema says which entities to find."""
@@ -58,7 +61,7 @@ def has_few_labels(plan: Plan) -> bool:
     settings = plan.settings
     if settings.teacher:
         return False
-    if settings.schema_file is not None or settings.entailment_model or _inherited_schema(plan):
+    if settings.schema_file is not None or settings.entailment_model or _inherited(plan, "schema"):
         if unused := shaping_flags(plan) - {"model_name_or_path", "model_revision"}:
             raise InputError(
                 f"--{min(unused)} does not apply to an entailment model, of which only the head is fitted. "
@@ -93,30 +96,30 @@ def run_few_labels(plan: Plan) -> dict[str, Any]:
         *(sample_of(unlabelled) if unlabelled else ()),
     ]
     judge = settings.entailment_model or start or default_judge(ontology, texts)
-    check_apart(Path(args.output_dir), [judge, settings.ner_model])
+    ner_model = settings.ner_model or (start if _inherited(plan, "tagger_config") else None)
+    labelled = task.sources()[0] if ner_model and settings.has_labels else None
+    documents = list(labelled) if labelled and labelled.kind == "documents" else []
+    check_apart(Path(args.output_dir), [judge, ner_model])
     identity: dict[str, Any] = {"schema": ontology.as_dict(), "negative_label": corpus.negative_label}
     identity |= {"judge": model_identity(judge), "revision": settings.model_revision}
-    identity |= {
-        "ner_model": settings.ner_model and model_identity(settings.ner_model),
-        "ner_types": settings.ner_types,
-    }
+    identity |= {"ner_model": ner_model and model_identity(ner_model), "ner_types": settings.ner_types}
     listed = read_word_lists(settings.word_list, ()) if settings.word_list is not None else ()
-    identity["data"] = replace(corpus, unlabelled=[*(unlabelled or ()), *listed]).digest()
+    identity["data"] = replace(corpus, unlabelled=[*(unlabelled or ()), *listed, *documents]).digest()
     with RunFolder(
         args.output_dir, identity, overwrite=settings.overwrite_output_dir, writes=args.should_save
     ) as folder:
         if folder.finished:
             return folder.finished["scores"]
         model, tokenizer = from_schema(ontology, judge, corpus.negative_label, settings.model_revision)
-        if own := _own_tagger(task, ontology):
+        if own := _own_tagger(ner_model, plan, ontology, documents) if ner_model else None:
             model.tagger, tokenizer.for_tagger = own.model, own.tokenizer
             model.config.tagger_config = inert(own.model.config.to_dict())
         if unlabelled:
-            finders = None if own else settings.ner_model, settings.ner_types, settings.word_list, own
-            tagger = tagger_for(types_to_find(ontology), args.device, *finders)
+            tagger = tagger_for(types_to_find(ontology), args.device, None, None, settings.word_list, own)
             corpus = replace(corpus, unlabelled=unlabelled_pairs(unlabelled, tagger))
         summary = data_facts(settings, corpus, corpus.train, corpus.validation or corpus.train)
         summary |= {"base_model": hub_name(judge), "card_settings": {"architecture": "entailment"}, "scores": {}}
+        summary["ner_model"] = ner_model and hub_name(ner_model)
         with as_input_error():
             summary |= _fit(model.to(args.device), tokenizer, corpus)
         if args.should_save:
@@ -128,28 +131,23 @@ def run_few_labels(plan: Plan) -> dict[str, Any]:
     return summary["scores"]
 
 
-def _inherited_schema(plan: Plan) -> Any:
-    """That of the model that the run starts from, if it is an entailment model of ours."""
+def _inherited(plan: Plan, key: str) -> Any:
+    """From the config of the model that the run starts from, if that is an entailment model of ours."""
     if "model_name_or_path" not in plan.given:
         return None
     with plain_errors(name := plan.settings.model_name_or_path):
         config, _ = PreTrainedConfig.get_config_dict(name, revision=plan.settings.model_revision)
-    return config.get("schema") if config.get("model_type") == EntailmentConfig.model_type else None
+    return config.get(key) if config.get("model_type") == EntailmentConfig.model_type else None
 
 
-def _own_tagger(task: FewLabelTask, ontology: Ontology) -> EntityTagger | None:
-    """The NER model to save: the start's own, or `--ner_model` if there are documents to tune it on."""
-    settings, device = task.settings, task.plan.args.device
-    data = task.sources()[0] if settings.has_labels else None
-    documents = list(data) if data and data.kind == "documents" else []
+def _own_tagger(name: str, plan: Plan, ontology: Ontology, documents: Sequence[Any]) -> EntityTagger:
+    """The NER model to save. It keeps every type, if a relation takes any."""
+    wanted = types_to_find(ontology)
     marked = {entity["type"] for document in documents for entity in document.get("entities", ())} - {UNTYPED}
-    tagger = None
-    if settings.ner_model:
-        tagger = load_tagger(settings.ner_model, settings.ner_types, device=device) if marked else None
-    elif _inherited_schema(task.plan):
-        model, tokenizer = load_model(settings.model_name_or_path, revision=settings.model_revision)
-        tagger = EntityTagger.inside(model.to(device), tokenizer)
-    return tuned_tagger(tagger, documents, types_to_find(ontology) or sorted(marked)) if tagger and marked else tagger
+    tagger = load_tagger(name, plan.settings.ner_types, () if marked else wanted, plan.args.device)
+    named = [*dict.fromkeys([*ontology.entity_types, *sorted(marked)])]
+    every = dict.fromkeys(spelled_as_in(one, named) for one in (*named, *tagger.types) if one)
+    return tuned_tagger(tagger, documents, wanted or list(every))
 
 
 def _ontology(plan: Plan, corpus: Corpus) -> Ontology:
@@ -158,7 +156,7 @@ def _ontology(plan: Plan, corpus: Corpus) -> Ontology:
     for record in corpus.train:
         if record["label"] != corpus.negative_label:
             seen[record["label"]].append(types_of(record))
-    if (schema := plan.settings.schema_file or _inherited_schema(plan)) is None:
+    if (schema := plan.settings.schema_file or _inherited(plan, "schema")) is None:
         relations = {}
         for label, type_pairs in sorted(seen.items()):
             subject, object_ = (tuple(sorted(set(end))) if all(end) else () for end in zip(*type_pairs, strict=True))

@@ -32,12 +32,18 @@ _UNLIKELY = 4.0  # taken off the logit of a new label, so that adding it changes
 
 def tuned_tagger(start: EntityTagger, documents: Iterable[Any], types: Sequence[str]) -> EntityTagger:
     """One for just these `types`. It is left untrained if training makes it clearly worse on held-out sentences."""
-    sentences = [one for document in documents for one in split_document(document | {"relations": []}, start.too_long)]
-    for sentence in sentences:
-        respelled = (one._replace(type=spelled_as_in(one.type, types)) for one in sentence.entities)
-        sentence.entities = [one for one in respelled if one.type in types]
+    sentences: list[Sentence] = []
+    for document in documents:
+        own = split_document(document | {"relations": []}, start.too_long)
+        for sentence in own:
+            respelled = (one._replace(type=spelled_as_in(one.type, types)) for one in sentence.entities)
+            sentence.entities = [one for one in respelled if one.type in types]
+        if any(sentence.entities for sentence in own):  # or else it may be waiting for its annotator
+            sentences += own
     Random(0).shuffle(sentences)
-    untrained, cut = _for_types(start, types), len(sentences) // _HELD_OUT
+    untrained, cut = _for_types(start, types, _marked(sentences)), len(sentences) // _HELD_OUT
+    if not sentences:
+        return untrained
     _train(tagger := deepcopy(untrained), sentences[cut:])
     if held := sentences[:cut]:
         before, after = _f1(untrained, held), _f1(tagger, held)
@@ -49,13 +55,18 @@ def tuned_tagger(start: EntityTagger, documents: Iterable[Any], types: Sequence[
     return tagger
 
 
-def _for_types(start: EntityTagger, types: Sequence[str]) -> EntityTagger:
-    """Its labels take the user's spelling, and those of other types become `O`. Missing ones are added."""
+def _marked(sentences: Iterable[Sentence]) -> list[str]:
+    """The types that have examples. Of the others, the sentences say nothing."""
+    return sorted({entity.type for sentence in sentences for entity in sentence.entities})
+
+
+def _for_types(start: EntityTagger, types: Sequence[str], marked: Sequence[str]) -> EntityTagger:
+    """Its labels take the user's spelling, and those of other types become `O`. The `marked` ones are added."""
     model, spelled = start.model, [name and spelled_as_in(name, types) for name in start.types]
     labels = [
         _label(name, opens) if name in types else OUTSIDE for name, opens in zip(spelled, start.opens, strict=True)
     ]
-    new = [label for name in types for opens in (True, False) if (label := _label(name, opens)) not in labels]
+    new = [label for name in marked for opens in (True, False) if (label := _label(name, opens)) not in labels]
     classifier: nn.Linear = model.classifier
     for name, shift in ("weight", 0.0), ("bias", _UNLIKELY):
         rows = getattr(classifier, name).detach()
@@ -85,8 +96,11 @@ def _train(tagger: EntityTagger, sentences: Sequence[Sentence]) -> None:
     batches = [batch for epoch in epochs for batch in batched(epoch, _BATCH)][:_MOST_STEPS]
     optimizer = torch.optim.AdamW(groups, fused=True)
     schedule = get_linear_schedule_with_warmup(optimizer, len(batches) // 10, len(batches))
+    marked = _marked(sentences)
+    labels = zip(tagger.types, tagger.opens, strict=True)
+    meanings = [_label(name, opens) if name in marked else OUTSIDE for name, opens in labels]
     for batch in progress(batches, "tuning the NER model", unit="steps"):
-        _loss(tagger, batch).backward()
+        _loss(tagger, batch, meanings).backward()
         nn.utils.clip_grad_norm_(model.parameters(), 1.0)
         optimizer.step()
         schedule.step()
@@ -94,13 +108,13 @@ def _train(tagger: EntityTagger, sentences: Sequence[Sentence]) -> None:
     model.eval()
 
 
-def _loss(tagger: EntityTagger, batch: Sequence[Example]) -> Tensor:
+def _loss(tagger: EntityTagger, batch: Sequence[Example], meanings: Sequence[str]) -> Tensor:
     """Several of the model's labels may mean the same, and then their chances add up."""
-    model, labels = tagger.model, list(tagger.model.config.id2label.values())
+    model = tagger.model
     ids, mask = pad([example.ids for example in batch], model.device, tagger.tokenizer.pad_token_id)
     logits = model(input_ids=ids, attention_mask=mask).logits
     by_word = torch.cat([own[example.pieces[:, 0]] for own, example in zip(logits, batch, strict=True)])
-    is_right = mask.new_tensor([[label == tag for label in labels] for example in batch for tag in _tags(example)])
+    is_right = mask.new_tensor([[one == tag for one in meanings] for example in batch for tag in _tags(example)])
     return (by_word.logsumexp(1) - by_word.masked_fill(~is_right, -torch.inf).logsumexp(1)).mean()
 
 
@@ -114,6 +128,9 @@ def _tags(example: Example) -> list[str]:
 
 
 def _f1(tagger: EntityTagger, sentences: Sequence[Sentence]) -> float:
-    both = [sentence.entities for sentence in sentences], tagger.find(sentences)
-    gold, found = ({(row, one.spans, one.type) for row, own in enumerate(side) for one in own} for side in both)
+    both, marked = ([sentence.entities for sentence in sentences], tagger.find(sentences)), _marked(sentences)
+    gold, found = (
+        {(row, one.spans, one.type) for row, own in enumerate(side) for one in own if one.type in marked}
+        for side in both
+    )
     return 2 * len(gold & found) / max(len(gold) + len(found), 1)

@@ -39,7 +39,6 @@ logger = logging.getLogger(__name__)
 class PairTask(Task):
     model_class: type[RelationModel]
     scores = SCORES
-    to_find_entities = "use --architecture joint"
 
     @cached_property
     def marking(self) -> dict[str, Any]:
@@ -77,8 +76,8 @@ class PairTask(Task):
     def read(self, *, typed: bool = False, whole: bool = False, context: int | None = None) -> Corpus:
         """With `whole` or folds, nothing is held out. `typed` and `context` say what other models will read."""
         settings, (train, validation) = self.settings, self.sources()
-        if train.kind == "documents" and not settings.ner_model:
-            logger.info(f"This model labels pairs of given entities. To find them too, {self.to_find_entities}.")
+        if train.kind == "documents" and (advice := self.how_to_find_entities()):
+            logger.info(f"This model labels pairs of given entities. To find them too, {advice}.")
         if train.kind != "documents" and settings.context_sentences:
             raise InputError(f"--context_sentences needs documents, and {train} has no sentences around its rows")
         context = self.context if context is None else context
@@ -96,6 +95,9 @@ class PairTask(Task):
         corpus = read_corpus(train, validation, unlabelled, typed=typed or self.reads_types, share=share)
         rate = train_lost / (len(corpus.train) + corpus.held_out * len(corpus.validation))
         return replace(corpus, unreached=(rate, rate if corpus.held_out else validation_lost / len(corpus.validation)))
+
+    def how_to_find_entities(self) -> str | None:
+        return "use --architecture joint"
 
     def unlabelled(self) -> Data | None:
         source = self.settings.unlabelled_file
