@@ -19,6 +19,7 @@ from klue_re.entity_types import load_tagger
 from klue_re.model_folder import data_files
 from klue_re.training import steps
 from klue_re.training.pairs import few_labels, tagger_tuning
+from klue_re.training.pairs.head_fitting import fitted
 from klue_re.training.pairs.negatives import unrelated_pairs
 from klue_re.word_list import WordList, read_word_lists
 from modeling_klue_re.entailment_head import Clues, EntailmentHead
@@ -337,3 +338,10 @@ def test_tuning_that_does_harm_is_undone(ner_model, monkeypatch):
     document = {"id": "0", "text": tiny.NER_TEXT, "entities": [{"type": "ORG", "spans": [[17, 21]]}]}
     tagger = tagger_tuning.tuned_tagger(load_tagger(str(ner_model), {}), [document] * 5, ["ORG", "JOB"])
     assert [one.spans for one in tagger.find([Sentence(tiny.NER_TEXT)])[0]] == [((17, 21),)]
+
+
+def test_examples_serve_as_prototypes():
+    head, entities = EntailmentHead([1, 1, 1], 2, abstains=True), torch.eye(2)[[0, 1, 1]][:, None].repeat(1, 2, 1)
+    clues = Clues(torch.zeros(3, 3), torch.tensor([[[1, 2], [4, 5]]] * 3), entities)
+    new = fitted(head, clues, torch.tensor([1, 2, 0]))
+    assert new.prototypes.sign().tolist() == [[1, 0, 1, 0], [0, 1, 0, 1], [0, 0, 0, 0]] and not head.prototypes.any()

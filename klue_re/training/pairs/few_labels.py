@@ -31,7 +31,7 @@ from ..plan import Plan
 from ..run_folder import RunFolder, check_apart
 from ..summary import data_facts, hub_name, shaping_flags
 from .data import types_of
-from .head_fitting import find_prototypes, fit_head, out_of_fold
+from .head_fitting import find_prototypes, fitted, out_of_fold
 from .metric import RelationMetric
 from .tagger_tuning import tuned_tagger
 from .task import PairTask
@@ -192,10 +192,10 @@ def _fit(model: EntailmentModel, tokenizer: Any, corpus: Corpus) -> dict[str, An
         return torch.tensor([labels.index(record["label"]) for record in records], device=model.device)
 
     clues, gold = clues.of(torch.arange(len(corpus.train))), gold_of(corpus.train)
-    weight = fit_head(head, clues, gold)
+    new = fitted(head, clues, gold)
     if corpus.validation:
         clues, gold = clues_of(model, tokenizer, corpus.validation, "validating"), gold_of(corpus.validation)
-        logits, origin = head(clues, weight), "of validation data"
+        logits, origin = new(clues), "of validation data"
     else:
         sentences = [row.get("augmented_from", row["sentence"]) for row in corpus.train]
         logits, origin = out_of_fold(head, clues, gold, sentences), "of training data, by cross-validation"
@@ -206,5 +206,5 @@ def _fit(model: EntailmentModel, tokenizer: Any, corpus: Corpus) -> dict[str, An
         f"{after['micro_f1']:.1f} with them. The better is kept."
     )
     if is_better := after["micro_f1"] >= before["micro_f1"]:
-        head.weight = weight
+        model.head = new
     return {"scores": after if is_better else before, "scored_on": origin}

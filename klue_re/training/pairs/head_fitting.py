@@ -1,10 +1,11 @@
 """Fits an entailment model's head, to unlabelled pairs and to labelled ones."""
 
 from collections.abc import Sequence
+from copy import deepcopy
 
 import torch
 from torch import Tensor
-from torch.nn.functional import cross_entropy
+from torch.nn.functional import cross_entropy, one_hot
 
 from modeling_klue_re.entailment_head import RULED_OUT, Clues, EntailmentHead
 
@@ -17,13 +18,25 @@ _PROTOTYPE_WEIGHT, _ROUNDS = 7.5, 3
 def find_prototypes(head: EntailmentHead, clues: Clues) -> None:
     """In turns, guess each pair's relation, and take the mean entities of each relation's pairs as a second opinion."""
     for _ in range(_ROUNDS):
-        guesses = head(clues).softmax(1)[:, head.abstains :]
-        shares = guesses / (guesses.sum(0) + 1)  # a relation that hardly occurs gets hardly any
-        head.prototypes = _PROTOTYPE_WEIGHT * shares.T @ head.directions(clues)
+        head.prototypes = _prototypes(head, clues, head(clues).softmax(1))
+
+
+def fitted(head: EntailmentHead, clues: Clues, gold: Tensor) -> EntailmentHead:
+    """A copy that has learned from the labels. Its prototypes come last: each row is in its own, and would trust it."""
+    new = deepcopy(head)
+    new.weight = _weights(head, clues, gold)
+    new.prototypes += _prototypes(head, clues, one_hot(gold, len(head.weight) + head.abstains).float())
+    return new
+
+
+def _prototypes(head: EntailmentHead, clues: Clues, chances: Tensor) -> Tensor:
+    chances = chances[:, head.abstains :]
+    shares = chances / (chances.sum(0) + 1)  # a relation that hardly occurs gets hardly any
+    return _PROTOTYPE_WEIGHT * shares.T @ head.directions(clues)
 
 
 @torch.enable_grad()
-def fit_head(head: EntailmentHead, clues: Clues, gold: Tensor) -> Tensor:
+def _weights(head: EntailmentHead, clues: Clues, gold: Tensor) -> Tensor:
     """New weights, by a logistic regression whose prior is what the head does without labels.
 
     They move by a part that all relations share, and a part of each one's own. One without examples does not move.
@@ -56,5 +69,5 @@ def out_of_fold(head: EntailmentHead, clues: Clues, gold: Tensor, sentences: Seq
     folds, logits = gold.new_tensor([numbers[sentence] % _FOLDS for sentence in sentences]), head(clues)
     for fold in folds.unique():
         held = folds == fold
-        logits[held] = head(clues.of(held), fit_head(head, clues.of(~held), gold[~held]))
+        logits[held] = fitted(head, clues.of(~held), gold[~held])(clues.of(held))
     return logits
