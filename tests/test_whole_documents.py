@@ -11,7 +11,8 @@ from itertools import combinations
 
 import pytest
 import torch
-from tiny import write_jsonl
+from test_processes import launch_two
+from tiny import read_jsonl, write_jsonl
 from transformers import pipeline
 
 import klue_re
@@ -100,6 +101,25 @@ def test_by_default_it_learns_concepts_and_the_facts_between_them(reader):
     assert facts(model.predict("Ida came. The boss of Qix. Uma left.")) == [
         ("Ida", "Qix", ["Ida came.", "The boss of Qix."])
     ]
+
+
+def test_int8_finds_the_same_facts(reader):
+    assert facts(klue_re.load(reader, precision="int8").predict(STORY)) == facts(klue_re.load(reader).predict(STORY))
+
+
+def test_two_processes_train_and_predict(reader, tmp_path):
+    """Some batches have no pair, and so leave the layers for facts unused."""
+    data = write_jsonl(
+        tmp_path / "data.jsonl", [*stories(6, 0), *[annotated("[Ann:PER:a] came. Joy.", name=n) for n in "ab"]]
+    )
+    flags = f"--train_file {data} --validation_file {data} --model_name_or_path {reader} --architecture joint --use_cpu"
+    flags += f" --output_dir {tmp_path / 'model'} --per_device_train_batch_size 1 --max_steps 8 --eval_strategy no"
+    assert json.loads(launch_two("-m", "klue_re", "train", *flags.split()))["f1"] > 0.5
+    long = write_jsonl(tmp_path / "long.jsonl", [{"text": " ".join(one["text"] for one in stories(120, 1))}])
+    options = "--use_cpu", "--precision=fp32", "--output_file", tmp_path / "found.jsonl"
+    launch_two("-m", "klue_re", "predict", tmp_path / "model", long, *options)
+    (alone,) = klue_re.load(tmp_path / "model", precision="fp32").predict(long)
+    assert facts(read_jsonl(tmp_path / "found.jsonl")[0]) == facts(alone) != []
 
 
 def test_given_concepts_are_used_and_missing_ones_are_found(reader):
