@@ -63,7 +63,8 @@ def with_types(source: Data, labels: LabelUse, tagger: Tagger) -> Data:
         for (_, entity), (entity_type, seen) in zip(window, tagger.classify(sentences, spans), strict=True):
             entity["type"] = entity_type
             unseen += not seen
-    logger.info(f"{source}: filled in {len(untyped):,} entity types.")
+    if untyped:
+        logger.info(f"{source}: filled in {len(untyped):,} entity types.")
     if unseen and not tagger.fallback:
         logger.warning(
             f"warning: the NER model sees no entity in {unseen:,} of them, which get its likeliest type. "

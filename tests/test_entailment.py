@@ -334,7 +334,7 @@ def test_what_nobody_marked_is_not_unlearned(ner_model, monkeypatch):
 
 
 def test_tuning_that_does_harm_is_undone(ner_model, monkeypatch):
-    monkeypatch.setattr(tagger_tuning, "_train", lambda tagger, _: tagger.model.classifier.bias.data[0].add_(99))
+    monkeypatch.setattr(tagger_tuning, "_train", lambda tagger, *_: tagger.model.classifier.bias.data[0].add_(99))
     document = {"id": "0", "text": tiny.NER_TEXT, "entities": [{"type": "ORG", "spans": [[17, 21]]}]}
     tagger = tagger_tuning.tuned_tagger(load_tagger(str(ner_model), {}), [document] * 5, ["ORG", "JOB"])
     assert [one.spans for one in tagger.find([Sentence(tiny.NER_TEXT)])[0]] == [((17, 21),)]

@@ -23,7 +23,8 @@ from ...progress import progress
 
 logger = logging.getLogger(__name__)
 
-_BATCH, _EPOCHS, _MOST_STEPS = 4, 3, 500  # for each of two stages
+_BATCH, _MOST_STEPS = 4, 500  # for each of two stages
+_EPOCHS, _EPOCHS_FOR_NEW_TYPES = 3, 8
 _RATE, _CLASSIFIER_RATE = 1e-4, 1e-3
 _HELD_OUT = 5  # one sentence in so many
 _NOISE = 0.05  # of F1, on so few sentences
@@ -44,14 +45,16 @@ def tuned_tagger(start: EntityTagger, documents: Iterable[Any], types: Sequence[
     untrained, cut = _for_types(start, types, _marked(sentences)), len(sentences) // _HELD_OUT
     if not sentences:
         return untrained
-    _train(tagger := deepcopy(untrained), sentences[cut:])
+    known = {spelled_as_in(name, types) for name in start.types if name}
+    epochs = _EPOCHS if known.issuperset(_marked(sentences)) else _EPOCHS_FOR_NEW_TYPES
+    _train(tagger := deepcopy(untrained), sentences[cut:], epochs)
     if held := sentences[:cut]:
         before, after = _f1(untrained, held), _f1(tagger, held)
         logger.info(f"On {cut:,} held-out sentences, the entities' F1 is {before:.2f} untuned and {after:.2f} tuned.")
         if after < before - _NOISE:
             logger.info("So the NER model is kept as it was.")
             return untrained
-    _train(tagger, sentences)
+    _train(tagger, sentences, epochs)
     return tagger
 
 
@@ -81,7 +84,7 @@ def _label(entity_type: str | None, opens: bool) -> str:
     return f"{'B' if opens else 'I'}-{entity_type}"
 
 
-def _train(tagger: EntityTagger, sentences: Sequence[Sentence]) -> None:
+def _train(tagger: EntityTagger, sentences: Sequence[Sentence], epochs: int) -> None:
     """The lower half stays as it is, which is faster and forgets less."""
     set_seed(0)
     model, examples = tagger.model.train(), tokenize(tagger.tokenizer, tagger.limit, sentences)
@@ -92,8 +95,8 @@ def _train(tagger: EntityTagger, sentences: Sequence[Sentence]) -> None:
         if (layer := re.search(r"\.layers?\.(\d+)\.", name)) and 2 * int(layer[1]) >= model.config.num_hidden_layers
     ]
     groups = [{"params": upper, "lr": _RATE}, {"params": [*model.classifier.parameters()], "lr": _CLASSIFIER_RATE}]
-    epochs = (Random(epoch).sample(examples, len(examples)) for epoch in range(_EPOCHS))
-    batches = [batch for epoch in epochs for batch in batched(epoch, _BATCH)][:_MOST_STEPS]
+    orders = (Random(epoch).sample(examples, len(examples)) for epoch in range(epochs))
+    batches = [batch for order in orders for batch in batched(order, _BATCH)][:_MOST_STEPS]
     optimizer = torch.optim.AdamW(groups, fused=True)
     schedule = get_linear_schedule_with_warmup(optimizer, len(batches) // 10, len(batches))
     marked = _marked(sentences)
