@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from documents import write_corpus
 from serving import JSON, Client, Traffic, nearly, serving, wait_until
-from test_ner import TEXT, ner_model  # noqa: F401
+from tiny import NER_TEXT as TEXT
 from tiny import UNSEEN, VALIDATION, record
 
 import klue_re
@@ -70,7 +70,7 @@ def test_an_extractor_keeps_each_request_s_options(traffic, extractor):
     assert len(traffic.batches) == 2
 
 
-def test_a_ner_model_finds_entities_and_fills_in_types(traffic, trained, ner_model):  # noqa: F811
+def test_a_ner_model_finds_entities_and_fills_in_types(traffic, trained, ner_model):
     model = klue_re.load(trained, precision="fp32", ner_model=str(ner_model), ner_types={"PS": "PER"})
     untyped = {"sentence": TEXT, "subject": "Ann Lee", "object": "Acme"}
     bodies = [{"rows": [TEXT]}, {"rows": [untyped | {"note": 1}]}, {"rows": [record(), untyped]}, {"rows": [TEXT] * 2}]
