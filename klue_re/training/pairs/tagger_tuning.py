@@ -42,11 +42,12 @@ def tuned_tagger(start: EntityTagger, documents: Iterable[Any], types: Sequence[
         if any(sentence.entities for sentence in own):  # or else it may be waiting for its annotator
             sentences += own
     Random(0).shuffle(sentences)
-    untrained, cut = _for_types(start, types, _marked(sentences)), len(sentences) // _HELD_OUT
+    marked, cut = _marked(sentences), len(sentences) // _HELD_OUT
+    known = [name and spelled_as_in(name, types) for name in start.types]
+    untrained = _for_types(start, known, types, marked)
     if not sentences:
         return untrained
-    known = {spelled_as_in(name, types) for name in start.types if name}
-    epochs = _EPOCHS if known.issuperset(_marked(sentences)) else _EPOCHS_FOR_NEW_TYPES
+    epochs = _EPOCHS if set(marked) <= set(known) else _EPOCHS_FOR_NEW_TYPES
     _train(tagger := deepcopy(untrained), sentences[cut:], epochs)
     if held := sentences[:cut]:
         before, after = _f1(untrained, held), _f1(tagger, held)
@@ -63,9 +64,11 @@ def _marked(sentences: Iterable[Sentence]) -> list[str]:
     return sorted({entity.type for sentence in sentences for entity in sentence.entities})
 
 
-def _for_types(start: EntityTagger, types: Sequence[str], marked: Sequence[str]) -> EntityTagger:
-    """Its labels take the user's spelling, and those of other types become `O`. The `marked` ones are added."""
-    model, spelled = start.model, [name and spelled_as_in(name, types) for name in start.types]
+def _for_types(
+    start: EntityTagger, spelled: Sequence[str | None], types: Sequence[str], marked: Sequence[str]
+) -> EntityTagger:
+    """Its labels take their `spelled` types, and those of other types become `O`. The `marked` ones are added."""
+    model = start.model
     labels = [
         _label(name, opens) if name in types else OUTSIDE for name, opens in zip(spelled, start.opens, strict=True)
     ]
