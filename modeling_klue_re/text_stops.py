@@ -20,6 +20,8 @@ _MISLEADING = regex.compile(
       | \b\d+\.\ ?\d\d?\.(?:\ ?\d\d?\.)?(?:(?<=\p{Hangul}.{,30})|(?=.{,12}\p{Hangul}))  # a Korean date, to its last dot
       | \b\d+\.\ \d\d?\.\ \d                                                   # 15. 3. 2020
       | \.(?<=\p{Lu}\.\p{Lu}{1,2}\.)(?=\ \p{Lu}{2})                            # EE.UU. in a text in capitals
+      | \.(?<=\b(?:Ms|Mx|Amb|Atty|Ft|Dña)\.)                                   # titles that the splitter lacks
+      | \.(?<=\b[ap]\.m\.)(?=\ (?:\p{Lu}{1,3}T|UTC)\b)                         # 2 a.m. EST
       | (?<=[\p{Han}\p{Hiragana}\p{Katakana}])[「『“][^」』”]{,200}[」』”](?=\w)  # a quotation inside a sentence,
         # or one that a particle ties to what follows
       | [.!?。！？]{1,6}(?=[」』）”’"')]+

@@ -100,6 +100,8 @@ def test_a_single_wrap_is_joined():
         "ང་འགྲོ། |ཁོ་ཡོང་།",
         "Τι κάνεις; |Είμαι καλά.",
         "LOS EE.UU. SON GRANDES. |EL DR. LEE VIVE ALLÍ.",
+        "Ms. Toth met Atty. Gen. Reno in Ft. Worth. |She has MS. |It took 5 ms. |Nobody came.",
+        "He left at 2 a.m. EST for Rome. |He landed at 9 p.m. |It rained.",
     ],
 )
 def test_where_sentences_end(marked):
