@@ -15,10 +15,10 @@ from modeling_klue_re.text_words import Example
 from ...progress import progress
 
 SCORES = ("f1", "entity_f1", "relation_f1", "attribute_f1")
-_CANDIDATES = (0.01, 0.03, 0.1, 0.2, 0.3, 0.5, 0.7, 0.8, 0.9, 0.97, 0.99)
+_CANDIDATES = (0.01, 0.03, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.97, 0.99)
 _CLEAR_DROP = 0.01
 _EXCESS = 3  # times the gold's number. Beyond that a weak model finds everything, and pairs grow with the square
-_GOALS = {"attribute": "attribute_f1", "given_relation": "relation_f1"}
+_GOALS = {"attribute": "attribute_f1", "relation": "relation_f1", "given_relation": "relation_f1"}
 
 type Prepare = Callable[[Sequence[Sentence]], list[Example]]
 
