@@ -42,6 +42,14 @@ def test_a_concept_of_one_document_groups_its_mentions_and_they_go_on_by_name():
     assert groups(first, second) == [["Austria", "Austrian"], ["Linz"], ["Linz"], ["Linz"]]
 
 
+@pytest.mark.parametrize("ids", ["00", "ab"])
+def test_two_documents_that_number_their_concepts_alike_share_none(ids):
+    texts = "[Ann|PER|0#0], [She|PER|0#1], [Oslo|LOC|0#2]", "[Tom|PER|0#0], [He|PER|0#1], [Oslo|LOC|0#2]"
+    documents = (document(text, id=name) for text, name in zip(texts, ids, strict=True))
+    assert groups(*documents) == [["Ann"], ["He"], ["Oslo"], ["She"], ["Tom"]]
+    assert groups("[ASA|Drug|drugs#7]", "[Aspirin|Drug|drugs#7]") == [["ASA", "Aspirin"]]
+
+
 @pytest.mark.parametrize("label", ["same-as", "Same_As", "Equiv"])
 def test_a_link_joins_two_names_everywhere_and_is_no_edge(label):
     link = document("[IBM|ORG] is called [Big Blue|ORG].", (0, label, 1))

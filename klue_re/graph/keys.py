@@ -5,16 +5,13 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
+from modeling_klue_re.text_pronouns import PRONOUNS
+
 from .names import folded
 
 _PERSON = re.compile(r"(?i)per|pers|person[ae]?|peop|people|ps|human|인물|사람")
 # These name somebody only in their own document.
 _TITLED = re.compile(r"(mr|mrs|ms|miss|dra?|prof|sra?|srta|señora?|doctora?)\.? \S+|\w ?(모 ?)?씨|\w")
-_PRONOUNS = """
-    he him his she her it its they them their we our you this that these those who which
-    él ella ellos ellas lo le les su sus este esta esto estos estas ese esa eso 그 그녀 그들 이 이것 그것
-"""
-_PRONOUN = frozenset(form for word in _PRONOUNS.split() for form in (word, word.capitalize()))
 
 
 class Key(NamedTuple):
@@ -41,7 +38,7 @@ def key_of(aliases: Mapping[str, str], words: str, entity_type: str) -> Key:
     if name in aliases:
         return Key(ALIAS_RANK, folded(aliases[name]))
     is_titled = is_person(entity_type) and _TITLED.fullmatch(name)
-    return Key(PRONOUN_RANK if words in _PRONOUN else TITLED_RANK if is_titled else len(name), name, entity_type)
+    return Key(PRONOUN_RANK if words in PRONOUNS else TITLED_RANK if is_titled else len(name), name, entity_type)
 
 
 @lru_cache

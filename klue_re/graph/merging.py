@@ -39,10 +39,10 @@ class Merger:
         entities = document["entities"]
         spellings = [spelling(_part(entity) if "part" in entity else entity["text"]) for entity in entities]
         named = [self._key(words, entity["type"]) for words, entity in zip(spellings, entities, strict=True)]
-        keys = list(named)
+        keys, own = list(named), _own_concepts(document)
         for at, entity in enumerate(entities):
             if concept := entity.get("concept"):
-                keys[at] = Key(CONCEPT_RANK, concept)
+                keys[at] = Key(CONCEPT_RANK, concept, place=place if concept in own else "")
             elif named[at].rank == PRONOUN_RANK:
                 keys[at] = named[at]._replace(place=f"{place} {entity['spans']}")
         if defined := list(definitions(document["text"], entities)):
@@ -54,7 +54,7 @@ class Merger:
             if one.entity is not None and (short := self._key(one.short, entities[one.entity]["type"])).type:
                 named.append(short)
                 keys.append(keys[one.entity])
-        keys = self._tied(named, keys, document["id"], different)
+        keys = self._tied(named, keys, different)
         if links:
             self._link(keys, links, spellings, place)
 
@@ -90,9 +90,9 @@ class Merger:
             else:
                 yield at, one.entity
 
-    def _tied(self, named: Sequence[Key], keys: list[Key], document_id: str, different: Pairs) -> list[Key]:
+    def _tied(self, named: Sequence[Key], keys: list[Key], different: Pairs) -> list[Key]:
         """The keys once a document's ties hold for all its mentions. Those that may hold elsewhere are kept."""
-        groups = _own_groups(named, keys, document_id)
+        groups = _own_groups(named, keys)
         ties: Ties = defaultdict(set)
         for name, key in zip(named, keys, strict=True):
             if name != key and name.rank != PRONOUN_RANK:
@@ -138,7 +138,7 @@ class Merger:
 
     def _widened(self, key: Key) -> Key:
         """A lone word holds everywhere, unless two things bear it."""
-        if key.place and key.rank > TITLED_RANK:
+        if key.place and TITLED_RANK < key.rank < CONCEPT_RANK:
             everywhere = key._replace(place="")
             return everywhere if len(self._bearers.get(everywhere, ())) < 2 else key
         return key
@@ -164,11 +164,18 @@ def _part(entity: Row) -> str:
     return part if entity.get("concept") and isinstance(part, str) and part.strip() else entity["text"]
 
 
-def _own_groups(named: Sequence[Key], keys: Sequence[Key], document_id: str) -> dict[Key, Key]:
-    """A concept such as `id#3` only groups one document's mentions. Elsewhere, the group goes by its fullest name."""
+def _own_concepts(document: Row) -> set[str]:
+    """Those such as `id#3`, which only group its mentions. If its id has changed, `id#0` tells what that was."""
+    concepts = {entity["concept"] for entity in document["entities"] if entity.get("concept")}
+    ids = {document["id"], *(concept.removesuffix("#0") for concept in concepts if concept.endswith("#0"))}
+    return {concept for concept in concepts if "#" in concept and concept.rpartition("#")[0] in ids}
+
+
+def _own_groups(named: Sequence[Key], keys: Sequence[Key]) -> dict[Key, Key]:
+    """Outside its document, a group of mentions goes by its fullest name."""
     names: dict[Key, Key] = {}
     for name, key in zip(named, keys, strict=True):
-        if key.rank == CONCEPT_RANK and key.name.rpartition("#")[0] == document_id:
+        if key.rank == CONCEPT_RANK and key.place:
             names[key] = max(names.get(key, name), name)
     uses = Counter(names.values()) if names else {}
     return {key: name if uses[name] == 1 and name.rank > TITLED_RANK else key for key, name in names.items()}
