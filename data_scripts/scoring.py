@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from .errors import InputError
-from .metrics.documents import document_scores
+from .metrics.documents import document_scores, warn_of_facts
 from .metrics.facts import fact_scores
 from .reading import Data, stream
 
@@ -39,7 +39,9 @@ def score(
     if by == "concept":
         return _by_concept(gold, predicted, None if train is None else stream(train, **options))
     if predicted.kind == "documents":
-        return document_scores(list(gold.documents()), list(predicted.documents()), scenario)
+        truth, found = list(gold.documents()), list(predicted.documents())
+        warn_of_facts(found)
+        return document_scores(truth, found, scenario)
 
     from .metrics.joining import join_files  # NumPy is slow to load
 
@@ -64,7 +66,8 @@ def open_predicted(gold: Data, source: Any, scenario: int | None = None) -> Data
     if predicted.kind != "documents" and scenario:
         raise InputError(f"--scenario is for documents, and {predicted} holds none")
     if gold.kind == "documents" and predicted.kind in ("records", "texts"):
-        raise InputError(f"{predicted} holds no documents. To score records, convert the gold with --to records")
+        advice = "Predict into a .jsonl file, or to score records, convert the gold with --to records"
+        raise InputError(f"{predicted} holds no documents. {advice}")
     if gold.kind == "records" and predicted.kind == "documents" and not predicted.is_empty:
         raise InputError(f"the predictions are documents, but the gold is records: {gold}")
     return predicted

@@ -161,6 +161,8 @@ class Model:
         return data.kind != "documents" and not (data.kind == "texts" and self.finds_entities)
 
     def documents(self, data: Data, keep_entities: bool | None) -> list[Any]:
+        if keep_entities and data.kind == "texts" and not data.path:
+            raise InputError("keep_entities needs documents with their entities, and these are plain texts")
         documents = list(data.documents(annotated=bool(keep_entities) or not self.finds_entities))
         if keep_entities is False:
             return list(map(without_entities, documents))

@@ -10,6 +10,7 @@ from typing import Any
 from .assertion import with_assertions
 from .assertion_learning import Learned
 from .schema import Entity, Passage, Relation, Sentence, Span, shifted
+from .text_pronouns import PRONOUNS
 from .text_sentences import join_sentences
 
 # Sentences that together have this share of the reach are always in one passage.
@@ -49,7 +50,10 @@ def passages_of(text: str, sentences: Sequence[Sentence], runs: Iterable[slice])
 
 
 def join_passages(document: Mapping[str, Any], passages: Iterable[Passage]) -> dict[str, Any]:
-    """The document with each entity once, and each fact once. Given relations leave only their assertions."""
+    """The document with each entity once, and each fact once. Given relations leave only their assertions.
+
+    An affirmation settles a doubt, but a denial stands beside it.
+    """
     merger = _Merger(document)
     for passage in passages:
         merger.add(passage)
@@ -59,6 +63,7 @@ def join_passages(document: Mapping[str, Any], passages: Iterable[Passage]) -> d
     relations = [
         fact._replace(subject=numbers[subject], object=numbers[object_], evidence=tuple(sorted(merger.evidence[key])))
         for key, (subject, object_, fact) in merger.facts.items()
+        if fact.assertion in ("affirmed", "negated") or (*key[:2], "affirmed") not in merger.facts
     ]
     whole = Sentence(document["text"], entities=[mentions[key] for key in keys], relations=relations)
     joined = join_sentences({**document, "entities": None}, [whole])
@@ -134,7 +139,7 @@ class _Merger:
     def __init__(self, document: Mapping[str, Any]) -> None:
         self.document = document
         self.mentions: dict[Hashable, Entity] = {}
-        self.facts: dict[Hashable, tuple[Hashable, Hashable, Relation]] = {}
+        self.facts: dict[tuple[Hashable, ...], tuple[Hashable, Hashable, Relation]] = {}
         self.evidence: dict[Hashable, set[Span]] = defaultdict(set)
         self._by_name: dict[tuple[str, str], str] = {}
         self._concepts = 0
@@ -163,7 +168,7 @@ class _Merger:
                 self._add_fact(subject, object_, relation._replace(evidence=shifted(relation.evidence, passage.start)))
 
     def _identify(self, entities: Mapping[Hashable, Entity]) -> dict[str | None, str]:
-        """A passage's concept is an earlier one if they share mentions, or else if they start with the same name.
+        """A passage's concept is an earlier one if they share mentions, or else if that went by its name.
 
         Two earlier ones never become one, so that a mistake cannot spread along the document.
         """
@@ -174,16 +179,23 @@ class _Merger:
         renamed: dict[str | None, str] = {}
         names: dict[tuple[str, str], str] = {}
         for concept, keys in groups.items():
-            first = min(entities[key] for key in keys)
-            name = " ".join(self.document["text"][first.start : first.end].casefold().split()), first.type
+            own = list(self._names(entities[key] for key in keys))
             shared = Counter(self.mentions[key].concept for key in keys if key in self.mentions)
-            known = max(shared, key=shared.__getitem__, default=self._by_name.get(name))
+            known = max(shared, key=shared.__getitem__, default=self._by_name.get(own[0]) if own else None)
             if not known:
-                known = names[name] = f"{self.document.get('id', '')}#{self._concepts}"
+                known = f"{self.document.get('id', '')}#{self._concepts}"
+                names |= dict.fromkeys(own, known)
                 self._concepts += 1
             renamed[concept] = known
         self._by_name |= names
         return renamed
+
+    def _names(self, mentions: Iterable[Entity]) -> Iterator[tuple[str, str]]:
+        """The first that is no pronoun, and later ones such as "Berg". "The writer" could be anybody."""
+        written = ((self.document["text"][one.start : one.end].split(), one.type) for one in sorted(mentions))
+        for at, (words, kind) in enumerate(one for one in written if " ".join(one[0]) not in PRONOUNS):
+            if not at or not words[-1].islower():
+                yield " ".join(words).casefold(), kind
 
     def _add_fact(self, subject: Hashable, object_: Hashable, fact: Relation) -> None:
         ends = tuple(self.mentions[key].concept or key for key in (subject, object_))

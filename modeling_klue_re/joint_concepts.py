@@ -1,7 +1,7 @@
 """The joint model's layers for a passage: from mentions to concepts, and from concepts to facts."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -140,7 +140,7 @@ class FactScorer(PairScorer):
     def facts(
         self, passage: Passage, words: Tensor, entities: Tensor, mentions: Mentions, threshold: float
     ) -> Iterator[Relation]:
-        """Each stands between the mentions that weigh most in it. A concept is as sure as its likeliest mention."""
+        """A relation for each statement of a fact. A concept is as sure as its likeliest mention."""
         logits, grid, concepts, near, owners, weights = self.score(passage, words, entities, mentions)
         symmetric = torch.tensor([label in self.symmetric_labels for label in self.labels], device=words.device)
         scores = logits.float().sigmoid()
@@ -151,18 +151,17 @@ class FactScorer(PairScorer):
         scores, labels = scores.topk(min(_MOST_LABELS, len(self.labels)))
         chosen = scores > threshold
 
-        telling = chosen[owners, 0] & (
-            weights.exp() >= _EVIDENCE_SHARE * _reduce(weights, owners, "amax").exp()[owners]
-        )
-        rows = torch.stack([owners, near.subjects, near.objects], 1)[telling]
+        tells = weights.exp() >= _EVIDENCE_SHARE * _reduce(weights, owners, "amax").exp()[owners]
+        rows = torch.stack([owners, near.subjects, near.objects, tells], 1)[wanted := chosen[owners, 0]]
         homes, places = passage.homes(), defaultdict(list)
-        for owner, *ends in rows[weights[telling].argsort(descending=True, stable=True)].tolist():
-            places[owner].append(ends)
+        for owner, *row in rows[weights[wanted].argsort(descending=True, stable=True)].tolist():
+            places[owner].append(row)
         found = chosen.nonzero()[:, 0], labels[chosen], scores[chosen]
         for pair, label, score in zip(*(one.tolist() for one in found), strict=True):
-            evidence = tuple(sorted({passage.bounds[homes[end]] for ends in places[pair] for end in ends}))
-            (subject, object_), name = places[pair][0], self.labels[label]
-            yield Relation(subject, object_, name, score, name in self.symmetric_labels, None, evidence)
+            name = self.labels[label]
+            for (subject, object_), sentences in _statements(places[pair], homes):
+                evidence = tuple(passage.bounds[at] for at in sorted(sentences))
+                yield Relation(subject, object_, name, score, name in self.symmetric_labels, None, evidence)
 
     def _context(self, words: Tensor, pooled: Tensor, mentions: Mentions, concepts: Tensor, grid: Grid) -> Tensor:
         """The words that both concepts attend to. Each starts out attending to those near its mentions."""
@@ -172,6 +171,22 @@ class FactScorer(PairScorer):
         nearness = -_reduce(distances, concepts, "amin").log()
         subjects, objects = (one @ keys.T * _KEY_SIZE**-0.5 + nearness for one in self.queries(pooled).chunk(2, -1))
         return (grid.of_subject(subjects[None]) + grid.of_object(objects[None])).softmax(-1).to(values.dtype) @ values
+
+
+def _statements(pairs: Sequence[list[int]], homes: Sequence[int]) -> Iterator[tuple[list[int], set[int]]]:
+    """The ends and the sentences of a fact's statements. `pairs` are two mentions and whether they tell, best first.
+
+    A sentence that names both concepts is a statement of its own, since it may deny what the others affirm.
+    """
+    evidence = {homes[end] for *ends, tells in pairs if tells for end in ends}
+    alone: dict[int, list[int]] = {}
+    for subject, object_, _ in pairs:
+        if homes[subject] == homes[object_] and homes[subject] in evidence:
+            alone.setdefault(homes[subject], [subject, object_])
+    best = pairs[0][:2]
+    best = alone.pop(max(homes[end] for end in best), best)
+    yield best, {homes[end] for end in best} | (evidence - alone.keys())
+    yield from ((ends, {home}) for home, ends in alone.items())
 
 
 def _bucket(counts: Tensor) -> Tensor:

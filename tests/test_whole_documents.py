@@ -25,6 +25,7 @@ from klue_re.training.extraction.reach import crosses_sentences, tell_facts_beyo
 from klue_re.training.extraction.word_order import reverse_phrases
 from modeling_klue_re.extraction_passages import join_passages, split_passages, with_fact_assertions
 from modeling_klue_re.joint_candidates import NEIGHBOURS, Candidates
+from modeling_klue_re.joint_concepts import _statements
 from modeling_klue_re.joint_windows import encode_in_windows
 from modeling_klue_re.schema import Entity, Relation
 from modeling_klue_re.text_sentences import split_document
@@ -241,6 +242,48 @@ def test_a_fact_comes_once_with_all_its_evidence_and_a_denial_stays_apart():
         (2, 0.9, "affirmed", [[0, 14], [34, 48]]),
         (4, 0.7, "negated", [[68, 86]]),
     ]
+
+
+@pytest.mark.parametrize(
+    ("second", "expected"),
+    [
+        ("never led", [("affirmed", [[0, 14]]), ("negated", [[15, 33]])]),
+        ("still led", [("affirmed", [[0, 14], [15, 33]])]),
+        ("may leave", [("affirmed", [[0, 14]])]),
+    ],
+)
+def test_a_sentence_that_denies_or_doubts_a_fact_is_not_its_evidence(second, expected):
+    document = annotated(f"[Ann:PER:a] leads [Qix:ORG:q]. [Ann:PER:a] {second} [Qix:ORG:q].")
+    [passage] = passages(document, 99)
+    passage.language = "en"
+    passage.relations = [
+        Relation(*ends, "leads", evidence=tuple(passage.bounds[at] for at in sentences))
+        for ends, sentences in _statements([[2, 1, True], [0, 1, False], [0, 3, False], [2, 3, False]], passage.homes())
+    ]
+    joined = join_passages(document, [with_fact_assertions(passage, None)])
+    assert sorted((one["assertion"], one["evidence"]) for one in joined["relations"]) == expected
+
+
+@pytest.mark.parametrize(("later", "concept"), [("Berg", "d#0"), ("She", "d#1"), ("The writer", "d#1")])
+def test_after_a_gap_a_concept_is_known_by_any_of_its_names(later, concept):
+    document = annotated(
+        f"[She:PER], [Anna Berg:PER], [the writer:PER], [Berg:PER]. It rained a lot. [{later}:PER] left."
+    )
+    cut = passages(document, 4)
+    for passage in cut:
+        passage.entities = [one._replace(concept="x") for one in passage.entities]
+    assert [one["concept"] for one in join_passages(document, cut)["entities"]] == ["d#0"] * 4 + [concept]
+
+
+def test_scoring_facts_by_their_mentions_points_to_the_fair_score(reader, tmp_path, run):
+    gold = write_jsonl(tmp_path / "gold.jsonl", stories(12, 12))
+    found = write_jsonl(tmp_path / "found.jsonl", klue_re.load(reader).predict(gold))
+    assert "--by concept" in run("score", gold, found).err
+    assert "--by concept" in run("report", gold, found, "--output_file", tmp_path / "report.html").err
+    assert "--by concept" not in run("score", gold, gold).err + run("score", gold, found, "--by", "concept").err
+    assert "entities were given" in run("convert", found, "--output_file", tmp_path / "found.pubtator").err
+    with pytest.raises(klue_re.InputError, match="plain texts"):
+        klue_re.load(reader).predict(STORY, keep_entities=True)
 
 
 def test_a_concept_goes_on_through_the_overlap_but_two_never_become_one():

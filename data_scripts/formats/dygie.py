@@ -20,7 +20,7 @@ _PREDICTED = tuple(f"predicted_{name}" for name in _GOLD)
 class Dygie(Tokenized):
     name = "dygie"
     holds = ("documents", "texts")
-    loses = set(Part) - {Part.CONCEPTS, Part.COLUMNS}
+    loses = set(Part) - {Part.CONCEPTS, Part.COLUMNS, Part.GIVEN}
 
     def detect(self, source: Source) -> bool:
         return {"doc_key", "sentences"} <= source.first_object.keys()

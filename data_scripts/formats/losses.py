@@ -22,6 +22,7 @@ class Part(StrEnum):
     UNCHECKED = "marks of unchecked predictions, which will read as facts"
     FIELDS = "own fields of entities and relations"
     COLUMNS = "own columns"
+    GIVEN = "marks that the entities were given"
     NOTES = "brat's notes and events"
     SPACING = "line breaks or spacing of texts"
     CONTROLS = "control characters of texts"
@@ -51,7 +52,8 @@ def parts_of(row: Row) -> Iterator[Part]:
             yield from [Part.ATTRIBUTES] * len(entity["attributes"]) + [Part.GAPS] * (len(entity["spans"]) - 1)
             yield from (Part.FIELDS for _ in own_columns(entity, DocumentEntity))
         yield from (Part.NOTES for _ in row.get("other_lines", []))
-        columns = [*own_columns(row, Document), *filter(row.get, ["given_entities"])]
+        yield from (Part.GIVEN for _ in filter(row.get, ["given_entities"]))
+        columns = [*own_columns(row, Document)]
     yield from (Part.COLUMNS for _ in columns)
     yield from (Part.CONCEPTS for entity in entities if entity.get("concept"))
     yield from (Part.SCORES for item in (*entities, *relations) if "score" in item)

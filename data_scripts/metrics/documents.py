@@ -1,5 +1,6 @@
 """Scores predicted documents against gold ones."""
 
+import logging
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,9 +10,27 @@ from .alignment import align
 from .ehealth import SCENARIOS, ehealth_scores
 from .strict import KINDS, strict_scores
 
+logger = logging.getLogger(__name__)
+
 
 def has_given_entities(predicted: Sequence[Document]) -> bool:
     return any(document.get("given_entities") for document in predicted)
+
+
+def warn_of_facts(predicted: Sequence[Any]) -> None:
+    """A model that reads whole documents returns each fact once, at mentions of its own choice."""
+    ends = (
+        one["entities"][fact["subject"]] for one in predicted for fact in one.get("relations", []) if _is_found(fact)
+    )
+    if any(entity.get("concept") for entity in ends):
+        logger.warning(
+            "warning: these are facts between concepts, and here one counts as wrong unless it stands at the same "
+            "mentions as the gold's. For their F1, use score --by concept."
+        )
+
+
+def _is_found(relation: Any) -> bool:
+    return "score" in relation and bool(relation.get("evidence"))
 
 
 def document_scores(

@@ -12,7 +12,7 @@ from markupsafe import Markup
 
 from data_scripts import Data, InputError
 from data_scripts.metrics.alignment import LinePair, TextLine, align
-from data_scripts.metrics.documents import has_given_entities, scenario_for
+from data_scripts.metrics.documents import has_given_entities, scenario_for, warn_of_facts
 from data_scripts.metrics.ehealth import ehealth_totals
 from data_scripts.metrics.strict import KINDS, Fact, Where, facts_of, rates
 from data_scripts.rows.evidence import Sentences
@@ -35,6 +35,7 @@ def document_findings(gold_data: Data, predicted: Sequence[Data], scenario: int 
     gold, systems = [document for document, _ in placed], [list(data.documents()) for data in predicted]
     if (given := has_given_entities(systems[0])) != has_given_entities(systems[-1]):
         raise InputError(f"{predicted[0]} and {predicted[1]} cannot be compared: only one was given the entities")
+    warn_of_facts(systems[0])
     scores, lines = {}, [align(gold, system) for system in systems] if scenario else []
     if scenario := scenario_for(scenario, given=given):  # by its rules, a sentence is a line
         scores = bootstrap([_scenario_measure(pairs, scenario) for pairs in lines], len(lines[0]))

@@ -28,7 +28,7 @@ _NO_FILE_NAME = re.compile(r'\A\.|[%/\\:*?"<>|\0-\x1f]')
 class Inception(Format):
     name = "inception"
     holds = ("documents", "texts")
-    loses = (Part.GAPS, Part.EVIDENCE, Part.FIELDS, Part.COLUMNS, Part.NOTES)
+    loses = (Part.GAPS, Part.EVIDENCE, Part.FIELDS, Part.COLUMNS, Part.GIVEN, Part.NOTES)
     is_binary = True
 
     def detect(self, source: Source) -> bool:
