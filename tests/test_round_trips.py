@@ -18,11 +18,11 @@ DOCUMENT_FORMATS = {
     "label-studio": {Part.GAPS, Part.FIELDS},
     "doccano": {Part.GAPS},
     "prodigy": {Part.GAPS},
-    "inception": {Part.GAPS, Part.FIELDS, Part.COLUMNS, Part.CONTROLS},
+    "inception": {Part.GAPS, Part.FIELDS, Part.COLUMNS, Part.GIVEN, Part.CONTROLS},
     "spert": {Part.GAPS, Part.SPACING},
     "docred": {Part.GAPS, Part.SPACING, Part.MENTIONS},
     "dygie": {*_MARKS, Part.SPACING, Part.CONCEPTS, Part.MENTIONS},
-    "pubtator": {*_MARKS, Part.SPACING, Part.CONCEPTS, Part.MENTIONS, Part.COLUMNS, NO_CONCEPT},
+    "pubtator": {*_MARKS, Part.SPACING, Part.CONCEPTS, Part.MENTIONS, Part.COLUMNS, Part.GIVEN, NO_CONCEPT},
     "bioc": {Part.CONTROLS},
 }
 RECORD_FORMATS = {
@@ -140,7 +140,7 @@ def document_view(document, lost):
         "text": squeezed(text) if lost & {Part.SPACING, Part.CONTROLS} else text,
         "entities": sorted(map(entity, document["entities"]), key=repr),
         "relations": {relation(one) for one in document["relations"] if is_held(one)},
-        "columns": kept(lost, (Part.COLUMNS, (document.get("ward"), document.get("given_entities")))),
+        "columns": kept(lost, (Part.COLUMNS, document.get("ward")), (Part.GIVEN, document.get("given_entities"))),
     }
 
 
