@@ -1,12 +1,14 @@
 """Finds where the sentences of a paragraph start. The splitter gets a copy in which nothing misleads it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import pairwise
 
 import regex
 
 from .text_languages import language_for
 
+_WINDOW = 2**15  # characters
 _MAY_END_A_SENTENCE = regex.compile(r"[\p{Sentence_Terminal}…។།;:](?<![^\p{Greek}\p{Armenian}][;:])\W*\w")
 _PLAIN_ENDING = regex.compile(r"\w{4}\.\s+$")
 
@@ -47,10 +49,23 @@ def sentence_starts(paragraph: str, language: str) -> Iterator[int]:
     if not plain.isascii():
         plain = _SMALL_START.sub("X", _UNKNOWN_STOP.sub("。", plain))
     offset = 0
-    for before, after in pairwise(segment(language_for(plain, language), plain)):
+    for before, after in pairwise(_in_windows(partial(segment, language_for(plain, language)), plain)):
         offset = plain.index(before, offset) + len(before)
         if _is_a_cut(before[-20:], after):
             yield offset + len(after) - len(after.lstrip("』）"))
+
+
+def _in_windows(segment: Callable[[str], list[str]], text: str) -> Iterator[str]:
+    """The splitter's time grows with the square of its input."""
+    start, size = 0, _WINDOW
+    while start + size < len(text):
+        sentences = segment(text[start : start + size])
+        sure = sentences[: len(sentences) * 3 // 4]  # the others may lie in a quotation that the window cuts off
+        for sentence in sure:
+            start = text.index(sentence, start) + len(sentence)
+            yield sentence
+        size = _WINDOW if sure else 2 * size
+    yield from segment(text[start:])
 
 
 def _is_a_cut(before: str, after: str) -> bool:

@@ -3,6 +3,7 @@
 from itertools import batched
 
 import pytest
+import sentencex
 from documents import given_parser
 from layouts import LAYOUTS
 from tiny import record
@@ -106,6 +107,14 @@ def test_a_single_wrap_is_joined():
 )
 def test_where_sentences_end(marked):
     assert sentences(marked.replace("|", "")) == [part.strip() for part in marked.split("|")]
+
+
+def test_a_long_paragraph_is_cut_like_its_parts_and_never_reaches_the_splitter_whole(monkeypatch):
+    sizes, segment = [], sentencex.segment
+    monkeypatch.setattr(sentencex, "segment", lambda code, text: sizes.append(len(text)) or segment(code, text))
+    part = ['Dr. Lee said "Go now. Be quick." to Ann.', "It rained.", "Was it cold?"]
+    expected = [*part * 3000, "A" + " long" * 9000 + " one.", *part * 1000]
+    assert sentences(" ".join(expected)) == expected and max(sizes) < 70_000
 
 
 def test_only_entities_of_one_sentence_make_a_record():
