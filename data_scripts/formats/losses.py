@@ -52,7 +52,8 @@ def parts_of(row: Row) -> Iterator[Part]:
             yield from [Part.ATTRIBUTES] * len(entity["attributes"]) + [Part.GAPS] * (len(entity["spans"]) - 1)
             yield from (Part.FIELDS for _ in own_columns(entity, DocumentEntity))
         yield from (Part.NOTES for _ in row.get("other_lines", []))
-        yield from (Part.GIVEN for _ in filter(row.get, ["given_entities"]))
+        if row.get("given_entities"):
+            yield Part.GIVEN
         columns = [*own_columns(row, Document)]
     yield from (Part.COLUMNS for _ in columns)
     yield from (Part.CONCEPTS for entity in entities if entity.get("concept"))
