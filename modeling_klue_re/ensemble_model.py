@@ -54,6 +54,15 @@ class EnsembleModel(PairClassifier):
         ensemble.members = nn.ModuleList(members)
         return ensemble
 
+    def batch_tokens(self) -> int:
+        """A row holds each member's tokens."""
+        return sum(member.batch_tokens() for member in self._voters())
+
+    def _voters(self) -> Any:
+        for member in self.members:
+            member.precision, member.f1_tolerance = self.precision, self.f1_tolerance
+        return self.members
+
     def forward(
         self,
         input_ids: Tensor,
@@ -65,13 +74,12 @@ class EnsembleModel(PairClassifier):
         return_dict: bool | None = None,
     ) -> Output:
         starts, votes = member_lengths.cumsum(1) - member_lengths, []
-        for index, member in enumerate(self.members):
+        for index, member in enumerate(self._voters()):
             lengths, pair = member_lengths[:, index, None], slice(2 * index, 2 * index + 2)
             longest: Any = lengths.max()  # as a tensor, it stays a variable in an exported graph
             columns = torch.arange(longest, device=input_ids.device)
             mask = columns < lengths
             ids = input_ids.gather(1, (starts[:, index, None] + columns) * mask).where(mask, member.config.pad_token_id)
-            member.precision, member.f1_tolerance = self.precision, self.f1_tolerance
             logits = member(ids, mask.long(), entity_positions[:, pair], entity_type_ids[:, pair]).logits
             self.config.members[index]["shortcuts"] = member.config.shortcuts  # training removes them
             votes.append(logits.float().log_softmax(-1)[:, [member.config.label2id[one] for one in self.config.labels]])

@@ -47,6 +47,9 @@ class PairClassifier(BaseModel):
         """Those to keep of the sentence's relations, each of which was found without regard to the others."""
         return sentence.relations
 
+    def batch_tokens(self) -> int:
+        return token_budget(self.device)
+
     @torch.inference_mode()
     @unchanging_weights()
     def probabilities(
@@ -65,8 +68,7 @@ class PairClassifier(BaseModel):
         ids = encoded["input_ids"]
         others = {name: torch.tensor(encoded[name], device=device) for name in tokenizer.model_input_names[2:]}
         probabilities = torch.zeros(len(records), len(self.config.labels), device=device)
-        budget = token_budget(device) * len(getattr(self, "members", [self]))
-        for rows in token_batches([len(row) for row in ids], budget)[share]:
+        for rows in token_batches([len(row) for row in ids], self.batch_tokens())[share]:
             padded = pad([ids[row] for row in rows], device, tokenizer.pad_token_id)
             with abstaining_under(threshold):
                 logits = self(*padded, **{name: column[rows] for name, column in others.items()}).logits

@@ -43,6 +43,7 @@ class RelationConfig(EncoderConfig, ClassifierConfig):
         recurrent_layer: `gru` or `lstm`, for a bidirectional one between the encoder and the head.
         focus_layer: the last layer that updates all tokens. Above it, only the spans that the head reads go on.
         exits: for each early exit, the last layer that updates all tokens, and the one after which its head reads.
+        label_offsets: if the model is calibrated, what is added to the logits of each exit, and then to the last ones.
     """
 
     def __init__(
@@ -51,11 +52,13 @@ class RelationConfig(EncoderConfig, ClassifierConfig):
         recurrent_layer: str | None = None,
         focus_layer: int | None = None,
         exits: Sequence[Sequence[int]] = (),
+        label_offsets: Sequence[Sequence[float]] = (),
         **kwargs: Any,
     ) -> None:
         self.recurrent_layer = recurrent_layer
         self.focus_layer = focus_layer
         self.exits = list(map(list, exits))
+        self.label_offsets = list(map(list, label_offsets))
         super().__init__(**kwargs)
 
 

@@ -29,7 +29,7 @@ class RelationModel(EncoderModel, PairClassifier):
     flags = frozenset(
         {"num_folds", "members", "ner_model", "ner_types", "teacher", "teacher_weight", "teacher_temperature"}
         | {"recurrent_layer", "marker_style", "type_words", "pair_prefix", "question", "head_dropout"}
-        | {"context_sentences", "focus_layer", "early_exits"}
+        | {"context_sentences", "focus_layer", "early_exits", "calibrate"}
         | {"loss", "focal_gamma", "class_weights", "label_smoothing_factor", "optimizer", "head_learning_rate"}
         | {"schema_file", "entailment_model", "word_list"}
     )
@@ -68,6 +68,11 @@ class RelationModel(EncoderModel, PairClassifier):
     def restrict(self, logits: Tensor, entity_type_ids: Tensor | None) -> Tensor:
         """The final logits, from the head's."""
         return logits
+
+    def batch_tokens(self) -> int:
+        """Exits thin a batch out. A CPU would then spend its time on small products, each in a shape that is new."""
+        thins_out = self.device.type == "cpu" and self.config.shortcut(self.f1_tolerance)
+        return super().batch_tokens() * (4 if thins_out else 1)
 
     def forward(
         self,
@@ -110,7 +115,8 @@ class RelationModel(EncoderModel, PairClassifier):
         return logits
 
     def _exit(self, number: int, batch: Pass, inside: Tensor, types: Tensor | None) -> Tensor:
-        return self.restrict(self.exit_heads[number](_focused(batch, inside, *self.config.exits[number])), types)
+        spans = _focused(batch, inside, *self.config.exits[number])
+        return self._calibrated(self.restrict(self.exit_heads[number](spans), types), number)
 
     def _last_exit(self, batch: Pass, inside: Tensor, types: Tensor | None) -> Tensor:
         if self.config.focus_layer:
@@ -119,7 +125,11 @@ class RelationModel(EncoderModel, PairClassifier):
             spans = mean_over(self.recurrent(batch.last_states(batch.mask), batch.mask), inside)
         else:
             spans = mean_over(batch.last_states(inside.any(1)), inside)
-        return self.restrict(self.head(spans), types)
+        return self._calibrated(self.restrict(self.head(spans), types), -1)
+
+    def _calibrated(self, logits: Tensor, number: int) -> Tensor:
+        offsets = self.config.label_offsets
+        return logits + logits.new_tensor(offsets[number]) if offsets else logits
 
 
 def _focused(batch: Pass, inside: Tensor, depth: int, top: int | None = None) -> Tensor:

@@ -32,6 +32,9 @@ class Corpus:
     def negative_id(self) -> int | None:
         return self.labels.index(self.negative_label) if self.negative_label else None
 
+    def relations(self, records: list[Any]) -> int:
+        return sum(record["label"] != self.negative_label for record in records)
+
     def digest(self) -> str:
         digest = sha256(repr((self.labels, len(self.train), self.unreached)).encode())
         for row in (*self.train, *self.validation, *self.unlabelled):

@@ -1,5 +1,6 @@
 """Focal loss, of which cross-entropy is the case `gamma=0`, and its blend with a teacher's probabilities."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -69,3 +70,18 @@ def balanced_weights(labels: ArrayLike, num_labels: int) -> Tensor:
     """Inverse frequencies, scaled to a mean of 1 over the rows."""
     counts = torch.as_tensor(labels).bincount(minlength=num_labels)
     return counts.sum() / (counts.count_nonzero() * counts.clamp(min=1))
+
+
+@torch.enable_grad()
+def most_probable(loss: Callable[[Tensor], Tensor], start: Tensor) -> Tensor:
+    """The values that minimize a negative log-likelihood under a standard normal prior."""
+    values = start.clone().requires_grad_()
+    optimizer = torch.optim.LBFGS([values], max_iter=200, history_size=20, line_search_fn="strong_wolfe")
+
+    def total() -> Tensor:
+        optimizer.zero_grad()
+        (value := loss(values) + values.square().sum() / 2).backward()
+        return value
+
+    optimizer.step(total)
+    return values.detach()

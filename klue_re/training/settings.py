@@ -90,6 +90,8 @@ class Settings(BaseModel, frozen=True, use_attribute_docstrings=True, coerce_num
     """dropout on the encoder's attention weights"""
     hidden_dropout: Share | None = None
     """the encoder's other dropout (default: the backbone's)"""
+    frozen_layers: int | None = Field(None, ge=0)
+    """do not train the embeddings, nor this many of the lowest layers (default: train all)"""
     focus_layer: int | None = Field(None, ge=0)
     """above this layer, update only the spans that the head reads; 0 updates all tokens in every layer"""
     early_exits: bool = True
@@ -101,6 +103,8 @@ class Settings(BaseModel, frozen=True, use_attribute_docstrings=True, coerce_num
     """how much focal loss discounts easy rows"""
     class_weights: Literal["none", "balanced"] = "none"
     """balanced weighs a class by its inverse frequency"""
+    calibrate: bool = False
+    """after training, shift each label's logit to suit the validation data, which needs 500 relations"""
     optimizer: Literal["adamw", "adamp"] = "adamw"
     """adamw follows --optim"""
     head_learning_rate: Share | None = None

@@ -24,7 +24,7 @@ _DECISIVE = """
     eval_strategy eval_steps eval_delay metric_for_best_model greater_is_better load_best_model_at_end fp16
 """
 _ON_CARD = """
-    recurrent_layer focus_layer hidden_dropout marker_style pair_prefix context_sentences max_length
+    recurrent_layer frozen_layers focus_layer hidden_dropout marker_style pair_prefix context_sentences max_length
     loss focal_gamma class_weights label_smoothing_factor
     teacher_weight teacher_temperature optimizer learning_rate head_learning_rate mask_share substitute_share
     reverse_share reach negatives_per_positive lr_scheduler_type warmup_steps weight_decay num_train_epochs
@@ -77,7 +77,8 @@ def summarize(task: Task, corpus: Corpus, trainer: Any) -> dict[str, Any]:
         origin = "that were held out, and model-labelled by the teacher"
     keeps_best = args.load_best_model_at_end and "no" not in (args.eval_strategy, args.save_strategy)
     exits = ["the early exits"] * bool(getattr(trainer.model.config, "exits", None))
-    chosen = " and ".join(["the checkpoint"] * keeps_best + exits + [*task.chosen_on_validation])
+    offsets = ["the labels' offsets"] * task.settings.calibrate
+    chosen = " and ".join(["the checkpoint"] * keeps_best + exits + offsets + [*task.chosen_on_validation])
     return data_facts(task.settings, corpus, trainer.train_dataset, trainer.eval_dataset) | {
         "base_model": hub_name(task.settings.model_name_or_path),
         "scored_on": f"{origin}, which also chose {chosen}" if chosen else origin,
@@ -95,7 +96,7 @@ def _on_card(task: Task) -> dict[str, Any]:
         **dict.fromkeys(("teacher_weight", "teacher_temperature"), not settings.teacher),
         **{name: not used[name] for name in ("recurrent_layer", "focus_layer", "substitute_share", "reverse_share")},
         "reach": not used["reach"],
-        "hidden_dropout": settings.hidden_dropout is None,
+        **{name: used[name] is None for name in ("hidden_dropout", "frozen_layers")},
         "context_sentences": not used["context_sentences"],
         **dict.fromkeys(inapplicable(task.model_class), True),
     }

@@ -13,6 +13,7 @@ from modeling_klue_re import EncoderModel, EnsembleModel
 
 from ..loading import load_pretrained, longest_input
 from .corpus import Corpus
+from .freezing import freeze_lowest
 from .plan import Plan
 from .trainer import HeadTrainer
 
@@ -114,5 +115,7 @@ class Task(ABC):
             **shape,
         )
         model = self.model_class.from_encoder(config, encoder)
+        if self.settings.frozen_layers is not None:
+            freeze_lowest(model.encoder, self.settings.frozen_layers)
         model.precision = self.plan.args.precision
         return model

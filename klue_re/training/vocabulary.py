@@ -51,7 +51,7 @@ class ActiveEmbedding(nn.Module):
 def active_vocabulary(encoder: Any, ids: Tensor) -> Iterator[None]:
     """Within the block, training may meet only the distinct token `ids`. Evaluation may meet any."""
     embedding = encoder.get_input_embeddings()
-    if type(embedding) is not nn.Embedding:
+    if type(embedding) is not nn.Embedding or not embedding.weight.requires_grad:
         yield
         return
     stand_in = ActiveEmbedding(embedding, ids)

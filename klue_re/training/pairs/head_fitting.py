@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from copy import deepcopy
 
-import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy, one_hot
 
 from modeling_klue_re.entailment_head import RULED_OUT, Clues, EntailmentHead
+
+from ..losses import most_probable
 
 # The prior's standard deviations: for the weights of the log-odds and the layout, and for those of the entities.
 _SPREAD, _ENTITY_SPREAD = (0.3, 1.0, 0.5, 0.35, 0.35), 1.6
@@ -35,7 +36,6 @@ def _prototypes(head: EntailmentHead, clues: Clues, chances: Tensor) -> Tensor:
     return _PROTOTYPE_WEIGHT * shares.T @ head.directions(clues)
 
 
-@torch.enable_grad()
 def _weights(head: EntailmentHead, clues: Clues, gold: Tensor) -> Tensor:
     """New weights, by a logistic regression whose prior is what the head does without labels.
 
@@ -46,20 +46,14 @@ def _weights(head: EntailmentHead, clues: Clues, gold: Tensor) -> Tensor:
     clues, gold = clues.of(possible), gold[possible]
     has_examples = gold.bincount(minlength=relations + head.abstains)[-relations:, None] > 0
     spread = head.weight.new_tensor([*_SPREAD, *[_ENTITY_SPREAD] * (width - len(_SPREAD))]) * has_examples
-    moves = head.weight.new_zeros(1 + relations, width, requires_grad=True)
-    optimizer = torch.optim.LBFGS([moves], max_iter=200, history_size=20, line_search_fn="strong_wolfe")
 
-    def weight() -> Tensor:
+    def weight(moves: Tensor) -> Tensor:
         return head.weight + spread * (moves[0] + moves[1:])
 
-    def loss() -> Tensor:
-        optimizer.zero_grad()
-        total = cross_entropy(head(clues, weight()), gold, reduction="sum") + moves.square().sum() / 2
-        total.backward()
-        return total
+    def loss(moves: Tensor) -> Tensor:
+        return cross_entropy(head(clues, weight(moves)), gold, reduction="sum")
 
-    optimizer.step(loss)
-    return weight().detach()
+    return weight(most_probable(loss, head.weight.new_zeros(1 + relations, width))).detach()
 
 
 def out_of_fold(head: EntailmentHead, clues: Clues, gold: Tensor, sentences: Sequence[str]) -> Tensor:

@@ -32,10 +32,9 @@ def plan_exits(layers: int, focus_layer: int | None) -> list[list[int]]:
     return [[depth, depth + max(layers // 3, 1)] for depth in depths if depth < (focus_layer or layers)]
 
 
-def measure_shortcuts(model: RelationModel, tokenizer: Any, rows: Examples) -> list[Shortcut]:
-    """Those that no other beats in both work and cost, the cheapest in F1 first."""
-    config = model.config
-    probabilities = _probabilities(model, tokenizer, rows, range(len(rows)), "trying the exits")
+def measure_shortcuts(model: RelationModel, tokenizer: Any, rows: Examples, logits: np.ndarray) -> list[Shortcut]:
+    """From the rows' `all_logits`: those that no other beats in both work and cost, the cheapest in F1 first."""
+    config, probabilities = model.config, torch.from_numpy(logits).softmax(-1).numpy()
     int8_cost = _int8_cost(model, tokenizer, rows, probabilities[-1])
     spans = model.spans(*torch.zeros(3, 1, 2, dtype=torch.long))[0].shape[1]
     found = _frontier(
@@ -116,22 +115,22 @@ def _int8_cost(model: RelationModel, tokenizer: Any, rows: Examples, exact: np.n
         return np.inf
     sample = np.random.default_rng(0).permutation(len(rows))[:_INT8_ROWS]
     with in_int8(model):
-        answers = _probabilities(model, tokenizer, rows, sample.tolist(), "trying int8")[-1].argmax(-1)
+        answers = all_logits(model, tokenizer, rows, sample.tolist(), "trying int8")[-1].argmax(-1)
     regret = exact[sample].max(-1) - exact[sample, answers]
     return float(100 * regret.mean() / np.mean(rows.labels != model.config.negative_id))
 
 
 @torch.no_grad()
 @unchanging_weights()
-def _probabilities(
+def all_logits(
     model: RelationModel, tokenizer: Any, rows: Examples, chosen: Sequence[int], description: str
 ) -> np.ndarray:
-    """`[exits + 1, chosen, labels]`"""
+    """Those of each exit and of the whole model, as `[exits + 1, chosen, labels]`."""
     config, device = model.eval().config, model.device
     found = np.empty((len(config.exits) + 1, len(chosen), len(config.labels)), np.float32)
     batches = token_batches(rows.lengths[list(chosen)].tolist(), token_budget(device))
     for batch in progress(batches, description, unit="batches"):
         inputs = tokenizer.pad([rows[chosen[at]] for at in batch], return_tensors="pt").to(device)
         output = model(**inputs, output_exits=True)
-        found[:, batch] = torch.stack([*output.get("exit_logits", ()), output.logits]).float().softmax(-1).cpu()
+        found[:, batch] = torch.stack([*output.get("exit_logits", ()), output.logits]).float().cpu()
     return found

@@ -27,6 +27,7 @@ from ..isolation import isolated
 from ..losses import FocalLoss, balanced_weights
 from ..plan import make_plan
 from ..task import Task
+from .calibration import check_calibration
 from .data import read_corpus, types_of, within_reach
 from .metric import SCORES, RelationMetric
 from .negatives import with_negatives
@@ -105,7 +106,9 @@ class PairTask(Task):
 
     def trainer(self, corpus: Corpus) -> PairTrainer:
         settings, args = self.settings, self.plan.args
+        check_calibration(corpus, wanted=settings.calibrate)
         model, tokenizer = self.new_model(corpus)
+        self.start = self.start[0], tokenizer  # frees the one that it copies, which takes 300 MB for XLM-R's words
         train, validation = (Examples(rows, tokenizer, corpus.labels) for rows in (corpus.train, corpus.validation))
         if corpus.taught is not None:
             train.fixed["teacher"] = corpus.taught
@@ -131,6 +134,7 @@ class PairTask(Task):
             compute_loss_func=loss,
             compute_metrics=RelationMetric(corpus.negative_id, corpus.unreached[1]),
             optimizer_cls_and_kwargs=(AdamP, adam) if settings.optimizer == "adamp" else None,
+            calibrates=settings.calibrate,
             head_rate=self.plan.head_rate,
             patience=settings.early_stopping_patience,
         )
@@ -163,8 +167,7 @@ class PairTask(Task):
             raise InputError("--focus_layer needs a backbone with BERT's layers, and no --recurrent_layer")
         if focus_layer and focus_layer >= backbone.num_hidden_layers:
             raise InputError(f"--focus_layer must be below {backbone.num_hidden_layers}, the backbone's last layer")
-        relations = sum(record["label"] != corpus.negative_label for record in corpus.validation)
-        wanted = self.settings.early_exits and can_focus and relations >= FEWEST_RELATIONS
+        wanted = self.settings.early_exits and can_focus and corpus.relations(corpus.validation) >= FEWEST_RELATIONS
         return plan_exits(backbone.num_hidden_layers, focus_layer) if wanted else []
 
 

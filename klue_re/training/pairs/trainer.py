@@ -13,17 +13,23 @@ from ..batches import StepSampler
 from ..losses import Taught
 from ..trainer import HeadTrainer
 from ..vocabulary import active_vocabulary
-from .shortcuts import describe, measure_shortcuts
+from .calibration import label_offsets
+from .shortcuts import all_logits, describe, measure_shortcuts
 
 logger = logging.getLogger(__name__)
 
 _TOKENS_AT_ONCE = 1536
+_WIDE = 768
 
 
 class PairTrainer(HeadTrainer):
     model: Any
     train_dataset: Any
     eval_dataset: Any
+
+    def __init__(self, *args: Any, calibrates: bool, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.calibrates = calibrates
 
     def train(self, *args: Any, **kwargs: Any) -> Any:
         used = torch.from_numpy(np.unique(np.concatenate(self.train_dataset.ids))).long()
@@ -35,7 +41,9 @@ class PairTrainer(HeadTrainer):
         step = super().training_step
         if not self.args.use_cpu or self.args.world_size > 1:
             return step(model, inputs, *args, **kwargs)
-        count = ceil(int(inputs["attention_mask"].sum()) / _TOKENS_AT_ONCE)
+        # Each piece casts the weights and adds up their gradients anew. A wide backbone's do not fit the cache.
+        tokens = _TOKENS_AT_ONCE * (2 if self.model.encoder.config.hidden_size >= _WIDE else 1)
+        count = ceil(int(inputs["attention_mask"].sum()) / tokens)
         pieces = zip(*(column.chunk(count) for column in inputs.values()), strict=True)
         return sum(step(model, dict(zip(inputs, piece, strict=True)), *args, **kwargs) for piece in pieces)
 
@@ -47,11 +55,17 @@ class PairTrainer(HeadTrainer):
         return super().compute_loss(model, inputs, *args, **kwargs)
 
     def final_metrics(self) -> dict[str, float]:
-        """With the shortcut that `predict` will take."""
-        if not (config := self.model.config).exits:
+        """With the calibration and the shortcut that `predict` will use."""
+        config, rows = self.model.config, self.eval_dataset
+        if not (config.exits or self.calibrates):
             return super().final_metrics()
-        config.shortcuts = measure_shortcuts(self.model, self.processing_class, self.eval_dataset)
-        logger.info(describe(config))
+        logits = all_logits(self.model, self.processing_class, rows, range(len(rows)), "reading the validation data")
+        if self.calibrates:
+            config.label_offsets = [label_offsets(own, rows.labels, config.negative_id) for own in logits]
+            logits += np.array(config.label_offsets)[:, None]
+        if config.exits:
+            config.shortcuts = measure_shortcuts(self.model, self.processing_class, rows, logits)
+            logger.info(describe(config))
         return self.evaluate()
 
     def train_sampler(self) -> Sampler[int] | None:
