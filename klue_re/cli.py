@@ -12,7 +12,7 @@ from pathlib import Path
 from data_scripts import InputError
 
 from . import __version__
-from .process import import_plugin, is_first_process, leave_process_group, use_every_core
+from .process import import_plugin, is_first_process, keep_few_kernels, leave_process_group, use_every_core
 
 COMMANDS = {
     "train": "train a model on labelled pairs or annotated documents",
@@ -55,6 +55,8 @@ def main(argv: Sequence[str] | None = None) -> None:
     command = parser.parse_args(argv[:1]).command
 
     use_every_core()
+    if command in ("train", "distill", "tune", "pretrain"):
+        keep_few_kernels()
     _set_up_streams()
     try:
         for path in own.plugin:

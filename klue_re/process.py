@@ -25,6 +25,12 @@ def use_every_core() -> None:
         del os.environ["OMP_NUM_THREADS"]
 
 
+def keep_few_kernels() -> None:
+    """In bf16, a CPU builds a kernel for each shape, and keeps thousands. Training seldom meets a shape again."""
+    for name in "ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY":  # oneDNN's cache, and torch's on top of it
+        os.environ.setdefault(name, "64")
+
+
 @contextmanager
 def collector_paused() -> Iterator[None]:
     """For work that keeps nearly all it makes. The collector would walk it again and again, more so the more it is."""

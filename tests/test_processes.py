@@ -68,3 +68,14 @@ def test_a_lone_launch_is_limited_to_one_thread_only_on_request(tmp_path, flags,
     environment = {name: value for name, value in os.environ.items() if name != "OMP_NUM_THREADS"}
     command = [*LAUNCH, "--num_processes", "1", *flags, script]
     assert subprocess.check_output(command, env=environment, text=True).strip() == limit
+
+
+@pytest.mark.parametrize(
+    ("command", "given", "kept"), [("train", None, "64"), ("train", "9", "9"), ("score", None, None)]
+)
+def test_only_training_limits_the_cache_of_kernels(run, monkeypatch, command, given, kept):
+    name = "ONEDNN_PRIMITIVE_CACHE_CAPACITY"
+    monkeypatch.setattr(os, "environ", {name: given} if given else {})
+    with pytest.raises(SystemExit):
+        run(command, "--help")
+    assert os.environ.get(name) == kept
