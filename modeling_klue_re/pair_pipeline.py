@@ -7,11 +7,17 @@ from torch.utils.data import Dataset
 from transformers import TextClassificationPipeline
 
 from .batching import rows_of
+from .encoder_projections import unchanging_weights
 from .pair_abstention import abstaining_under
+
+_BATCH_ROWS = 32
 
 
 class PairPipeline(TextClassificationPipeline):
-    """The stock pipeline, which takes any collection but a list for one input. This one gives a result for each row."""
+    """The stock pipeline, which takes any collection but a list for one input. This one gives a result for each row.
+
+    It also batches a collection unasked, since the packed encoder pays nothing for padding.
+    """
 
     def check_model_type(self, supported_models: Any) -> None:
         """The stock check lists the hundred models that `transformers` has, to say that ours is not among them."""
@@ -23,7 +29,10 @@ class PairPipeline(TextClassificationPipeline):
             inputs = dict(inputs)
         elif not isinstance(inputs, str | Dataset) and not (inputs := list(rows_of(inputs))):
             return []
-        return super().__call__(inputs, **kwargs)
+        if isinstance(inputs, list):
+            kwargs["batch_size"] = kwargs.get("batch_size") or self._batch_size or _BATCH_ROWS
+        with unchanging_weights():
+            return super().__call__(inputs, **kwargs)
 
     def _sanitize_parameters(self, *args: Any, threshold: float | None = None, **kwargs: Any) -> Any:
         reading, running, answering = super()._sanitize_parameters(*args, **kwargs)

@@ -269,3 +269,24 @@ def test_an_extractor_takes_int8_only_after_enough_validation(extractor, tmp_pat
     rounded = klue_re.load(tmp_path / "model", precision="int8").predict(data, keep_entities=False)
     assert model.predict(data, keep_entities=False) == rounded
     assert klue_re.load(tmp_path / "model", f1_tolerance=0).predict(data, keep_entities=False) != rounded
+
+
+def batch_sizes(network, predict):
+    sizes = []
+    with network.register_forward_hook(lambda module, inputs, output: sizes.append(len(output.logits))):
+        predict()
+    return sizes
+
+
+def test_a_shortcut_takes_larger_batches(trained, rows):
+    model = klue_re.load(trained, use_cpu=True)
+    whole = batch_sizes(model.model, lambda: model.predict(rows))
+    model.model.config.shortcuts = [route()]
+    assert len(batch_sizes(model.model, lambda: model.predict(rows))) < len(whole) / 3
+
+
+def test_the_pipeline_batches_a_list_unless_it_is_told_how(trained, rows):
+    classify = pipeline("text-classification", str(trained), pipeline_class=PairPipeline)
+    assert batch_sizes(classify.model, lambda: classify(rows[:40])) == [32, 8]
+    assert batch_sizes(classify.model, lambda: classify(rows[:4], batch_size=3)) == [3, 1]
+    assert batch_sizes(classify.model, lambda: list(classify(iter(rows[:2])))) == [1, 1]
