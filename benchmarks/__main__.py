@@ -16,6 +16,7 @@ WORKS = {
     "agreement": "agreement",
     "extract": "extraction",
     "serve": "serving",
+    "interfaces": "interfaces",
     "gpu": "gpu",
 }
 
@@ -24,11 +25,16 @@ def main() -> None:
     parser = ArgumentParser("python -m benchmarks", description=__doc__)
     parser.add_argument("work", choices=WORKS)
     parser.add_argument(
-        "data", type=Path, help="a labelled file, such as KLUE-RE's; for extract, a text; for serve, either"
+        "data",
+        type=Path,
+        help="a labelled file, such as KLUE-RE's; for extract, a text; for serve and interfaces, either",
     )
     parser.add_argument(
-        "--model", default=SMALL_BACKBONE, help="a backbone; for agreement, extract and serve, a trained model"
+        "--model",
+        default=SMALL_BACKBONE,
+        help="a backbone; for agreement, extract, serve and interfaces, a trained model",
     )
+    parser.add_argument("--trained", type=Path, help="for predict: a model on that backbone, with its shortcuts")
     parser.add_argument("--rows", type=int, default=640, help="rows to time in each round")
     parser.add_argument("--length", choices=LENGTHS, default="mixed", help="which sentences to take")
     parser.add_argument("--rounds", type=int, default=2, help="each contender's best round counts")

@@ -91,4 +91,4 @@ def run(job: Job) -> None:
     check(replace(job, model=job.random_backbone(width=128, layers=2, dropout=0)))
     large = replace(job, model=job.random_backbone(width=1024, layers=24))
     training.run(replace(large, rows=4800))
-    prediction.run(replace(large, rows=32000))
+    prediction.run(replace(large, rows=8000))

@@ -35,6 +35,7 @@ class Job:
     rounds: int
     only: list[str]
     folder: Path
+    trained: Path | None = None
 
     def records(self) -> list[Any]:
         """All rows, shuffled. `short` is the shortest quarter, and `long` adds three other sentences to each."""
@@ -47,6 +48,12 @@ class Job:
             for index, record in enumerate(records):
                 record["sentence"] = " ".join(sentences[index : index + 4])
         return records
+
+    def inputs(self) -> list[Any]:
+        """The `records`, or the lines of a text."""
+        if self.data.suffix != ".txt":
+            return self.records()
+        return [{"text": line} for line in self.data.read_text("utf-8").splitlines() if line.strip()]
 
     def write(self, name: str, rows: Iterable[object]) -> Path:
         return write_rows(self.folder / name, rows)

@@ -32,7 +32,7 @@ def predict_file(job: Job, model: object, name: str, *flags: str) -> None:
 def ours(job: Job, model: Path, *flags: str) -> Lap:
     """Runs as many laps as a peer, all with the command's own batch size."""
     predict_file(job, model, "warm_up.jsonl", *flags)
-    return _best_lap(job, lambda _: predict_file(job, model, "input.jsonl", *flags))
+    return _best_lap(job, lambda name, _: predict_file(job, model, name, *flags))
 
 
 def peer(job: Job, load: Callable[[Job], peers.Runtime]) -> Lap:
@@ -49,18 +49,22 @@ def peer(job: Job, load: Callable[[Job], peers.Runtime]) -> Lap:
         job.write("predictions.jsonl", (dict(zip(peers.LABELS, row, strict=True)) for row in probabilities.tolist()))
 
     predict("warm_up.jsonl", 512)
-    return _best_lap(job, partial(predict, "input.jsonl"))
+    return _best_lap(job, predict)
 
 
-def _best_lap(job: Job, predict: Callable[[int], None]) -> Lap:
+def _best_lap(job: Job, predict: Callable[[str, int], None]) -> Lap:
+    """Each lap has rows of its own. The same rows again would find a kernel ready for every shape."""
     ready = time()
-    laps = [timed(job.rows, partial(predict, size)) for size in _BATCH_TOKENS]
+    laps = [timed(job.rows, partial(predict, f"lap_{at}.jsonl", size)) for at, size in enumerate(_BATCH_TOKENS)]
     return Lap(job.rows, ready, ready + min(lap.end - lap.start for lap in laps))
 
 
 def write_input(job: Job) -> None:
     records = job.records()
-    job.write("input.jsonl", records[: job.rows])
+    if len(records) < job.rows * len(_BATCH_TOKENS):
+        raise SystemExit(f"{job.data} has enough for --rows {len(records) // len(_BATCH_TOKENS)}")
+    for at in range(len(_BATCH_TOKENS)):
+        job.write(f"lap_{at}.jsonl", records[at * job.rows : (at + 1) * job.rows])
     job.write("warm_up.jsonl", records[-_WARM_UP_ROWS:])
 
 
@@ -80,8 +84,13 @@ def rivals(job: Job) -> dict[str, Callable[[], Lap]]:
 
 def run(job: Job) -> None:
     write_input(job)
-    whole = partial(ours, job, job.untrained_model())
-    contenders: dict[str, Callable[[], Lap]] = {"klue-re": whole, **rivals(job)}
+    default = partial(ours, job, job.trained or job.untrained_model())
+    contenders: dict[str, Callable[[], Lap]] = {"klue-re": default}
+    if job.trained:
+        contenders |= {
+            f"klue-re, tolerance {points}": partial(default, f"--f1_tolerance={points}") for points in (1, 0)
+        }
+    contenders |= rivals(job)
     if not ON_GPU:
-        contenders["klue-re int8"] = partial(whole, "--precision=int8")
+        contenders["klue-re int8"] = partial(default, "--precision=int8")
     race(job, contenders)

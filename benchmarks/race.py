@@ -54,9 +54,13 @@ def _measure(contender: Callable[[], Lap], launched: float) -> Result:
     return Result(lap.done / (lap.end - lap.start), lap.start - launched, peak_kb / 1e6)
 
 
-def measure(contender: Callable[[], Lap]) -> Result:
+def in_fresh_process[T](work: Callable[..., T], *args: object) -> T:
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-        return process.submit(_measure, contender, time()).result()
+        return process.submit(work, *args).result()
+
+
+def measure(contender: Callable[[], Lap]) -> Result:
+    return in_fresh_process(_measure, contender, time())
 
 
 def race(job: Job, contenders: Mapping[str, Callable[[], Lap]], unit: str = "Rows/s") -> dict[str, float]:

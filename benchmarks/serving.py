@@ -23,7 +23,7 @@ CLIENTS = 32
 
 
 @contextmanager
-def _server(model: str) -> Iterator[tuple[psutil.Process, int]]:
+def served(model: str) -> Iterator[tuple[psutil.Process, int]]:
     command = [sys.executable, "-m", "klue_re", "serve", model, "--port=0"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
@@ -50,27 +50,24 @@ def _client(port: int, rows: Iterator[Any]) -> list[float]:
     return waits
 
 
-def _ask(port: int, rows: list[Any], waits: list[float]) -> None:
+def ask(port: int, rows: list[Any], waits: list[float]) -> None:
     with ThreadPoolExecutor(CLIENTS) as clients:
         for own in clients.map(partial(_client, port), [iter(rows)] * CLIENTS):  # they share the rows
             waits += own
 
 
 def run(job: Job) -> None:
-    if job.data.suffix == ".txt":
-        rows: list[Any] = [{"text": line} for line in job.data.read_text("utf-8").splitlines() if line.strip()]
-    else:
-        rows = job.records()
+    rows = job.inputs()
     job.write("warm_up.jsonl", warm_up := rows[-CLIENTS:])
     job.write("input.jsonl", rows := rows[: job.rows])
     model = str(job.untrained_model()) if job.model == SMALL_BACKBONE else job.model
     waits: list[float] = []
-    with _server(model) as (server, port):
-        _ask(port, warm_up, [])
+    with served(model) as (server, port):
+        ask(port, warm_up, [])
         predict_file(job, model, "warm_up.jsonl")
         contenders = {
             "predict": (psutil.Process(), partial(predict_file, job, model, "input.jsonl")),
-            f"serve, {CLIENTS} clients": (server, partial(_ask, port, rows, waits)),
+            f"serve, {CLIENTS} clients": (server, partial(ask, port, rows, waits)),
         }
         laps: dict[str, list[tuple[float, float]]] = {name: [] for name in contenders}
         for name, (process, work) in [*contenders.items()] * job.rounds:

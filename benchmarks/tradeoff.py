@@ -1,6 +1,6 @@
 """Speed against F1: a klue-re model at each tolerance, beside stock classifiers that are cut to fewer layers.
 
-Every model trains on the same tokens, batches and schedule. What is finished in the folder is not trained again.
+Every model trains on the same tokens, in the same batches. What is finished in the folder is not trained again.
 """
 
 import json
@@ -25,8 +25,6 @@ from .job import LENGTHS, SMALL_BACKBONE, Job, command
 from .race import ON_GPU, Lap, print_table, race
 from .training import SameBatches, stock_arguments, stock_rows
 
-_TOLERANCES = (0.5, 0, 1, 2)
-
 
 @dataclass(frozen=True)
 class Point:
@@ -49,18 +47,20 @@ def _ours(args: Namespace, job: Job, flags: str) -> tuple[Path, list[Point]]:
     command("train", negative, *args.flags.split(), *flags.split(), **files, **schedule, output_dir=folder)
     seconds = next(entry["train_runtime"] for entry in read_summary(folder)["history"] if "train_runtime" in entry)
     points = []
-    for tolerance in _TOLERANCES:
-        if not (found := folder.with_name(f"{folder.name}_{tolerance}.jsonl")).exists():
+    for tolerance in args.tolerances:
+        if not (found := folder.with_name(f"{folder.name}_{tolerance:g}.jsonl")).exists():
             command("predict", folder, args.test, negative, f1_tolerance=tolerance, output_file=found)
         (scores,) = command("score", args.test, found, negative)
         lap = partial(prediction.ours, job, folder, f"--f1_tolerance={tolerance}")
-        points.append(Point(f"klue-re {flags}".strip(), f"tolerance {tolerance}", scores["micro_f1"], seconds, lap))
+        points.append(Point(f"klue-re {flags}".strip(), f"tolerance {tolerance:g}", scores["micro_f1"], seconds, lap))
     return folder, points
 
 
 def _stock(args: Namespace, job: Job, ours: Path, layers: int) -> list[Point]:
     """Each runtime is given the F1 of the stock model, which int8 would lower a little."""
-    job = replace(job, folder=(folder := args.folder / f"stock_{layers}"), model=str(folder / "backbone"))
+    job = replace(
+        job, folder=(folder := args.folder / f"stock_{layers}x{args.stock_epochs:g}"), model=str(folder / "backbone")
+    )
     if not (result := read_json(folder / "result.json")):
         AutoModel.from_pretrained(args.model, num_hidden_layers=layers).save_pretrained(job.model)
         AutoTokenizer.from_pretrained(args.model).save_pretrained(job.model)
@@ -76,7 +76,7 @@ def _train_stock(args: Namespace, job: Job, ours: Path) -> dict[str, Any]:
     train, test = (stock_rows(command("convert", path), tokenizer, labels) for path in (args.train, args.test))
     test.sort(key=lambda row: len(row["input_ids"]))
     attention: Any = {"attention_probs_dropout_prob": 0.0, "attn_implementation": "sdpa" if ON_GPU else "eager"}
-    schedule = {"learning_rate": args.learning_rate, "num_train_epochs": args.epochs, "warmup_steps": 0.1}
+    schedule = {"learning_rate": args.learning_rate, "num_train_epochs": args.stock_epochs, "warmup_steps": 0.1}
     trainer = SameBatches(
         AutoModelForSequenceClassification.from_pretrained(job.model, num_labels=len(labels), **attention),
         stock_arguments(job.folder / "run", save_strategy="no", **schedule),
@@ -111,6 +111,8 @@ def main() -> None:
     parser.add_argument("--model", default=SMALL_BACKBONE)
     parser.add_argument("--learning_rate", type=float, default=1.5e-4)
     parser.add_argument("--epochs", type=float, default=1)
+    parser.add_argument("--stock_epochs", type=float, default=3, help="a stock head learns more slowly")
+    parser.add_argument("--tolerances", type=float, nargs="+", default=[0.5, 0, 1, 2])
     parser.add_argument("--negative_label", default="no_relation")
     parser.add_argument("--flags", default="", help="for every klue-re model, such as its markers")
     parser.add_argument("--also", action="append", default=[], metavar="FLAGS", help="train another klue-re model so")
