@@ -17,7 +17,7 @@ from .serving import ask, served
 _SINGLES = 21
 
 type Times = tuple[float, float]
-"""The seconds for a call with one row, and for one with all."""
+"""The seconds for a call with one row, and for all rows: in one call, or from the server's many clients."""
 
 
 def _times(job: Job, predict: Callable[[list[Any]], object], singles: int = _SINGLES) -> Times:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
+from random import Random
 from time import time
 from typing import Any
 from unittest.mock import patch
@@ -53,7 +54,7 @@ def peer(job: Job, load: Callable[[Job], peers.Runtime]) -> Lap:
 
 
 def _best_lap(job: Job, predict: Callable[[str, int], None]) -> Lap:
-    """Each lap has rows of its own. The same rows again would find a kernel ready for every shape."""
+    """Each lap has its own rows, of like length. The same again would find a kernel ready for every shape."""
     ready = time()
     laps = [timed(job.rows, partial(predict, f"lap_{at}.jsonl", size)) for at, size in enumerate(_BATCH_TOKENS)]
     return Lap(job.rows, ready, ready + min(lap.end - lap.start for lap in laps))
@@ -61,10 +62,11 @@ def _best_lap(job: Job, predict: Callable[[str, int], None]) -> Lap:
 
 def write_input(job: Job) -> None:
     records = job.records()
-    if len(records) < job.rows * len(_BATCH_TOKENS):
-        raise SystemExit(f"{job.data} has enough for --rows {len(records) // len(_BATCH_TOKENS)}")
-    for at in range(len(_BATCH_TOKENS)):
-        job.write(f"lap_{at}.jsonl", records[at * job.rows : (at + 1) * job.rows])
+    if len(records) < job.rows * (laps := len(_BATCH_TOKENS)):
+        raise SystemExit(f"{job.data} has enough for --rows {len(records) // laps}")
+    by_length = sorted(records[: job.rows * laps], key=lambda record: len(record["sentence"]))
+    for at in range(laps):
+        job.write(f"lap_{at}.jsonl", Random(0).sample(by_length[at::laps], job.rows))
     job.write("warm_up.jsonl", records[-_WARM_UP_ROWS:])
 
 

@@ -37,6 +37,7 @@ class JointModel(Extractor):
     config: JointConfig
     config_class = JointConfig
     flags = Extractor.flags | {
+        "frozen_layers",
         "head_dropout",
         "head_learning_rate",
         "mask_share",

@@ -29,7 +29,7 @@ class RelationModel(EncoderModel, PairClassifier):
     flags = frozenset(
         {"num_folds", "members", "ner_model", "ner_types", "teacher", "teacher_weight", "teacher_temperature"}
         | {"recurrent_layer", "marker_style", "type_words", "pair_prefix", "question", "head_dropout"}
-        | {"context_sentences", "focus_layer", "early_exits", "calibrate"}
+        | {"context_sentences", "focus_layer", "early_exits", "calibrate", "frozen_layers"}
         | {"loss", "focal_gamma", "class_weights", "label_smoothing_factor", "optimizer", "head_learning_rate"}
         | {"schema_file", "entailment_model", "word_list"}
     )
@@ -71,8 +71,9 @@ class RelationModel(EncoderModel, PairClassifier):
 
     def batch_tokens(self) -> int:
         """Exits thin a batch out. A CPU would then spend its time on small products, each in a shape that is new."""
-        thins_out = self.device.type == "cpu" and self.config.shortcut(self.f1_tolerance)
-        return super().batch_tokens() * (4 if thins_out else 1)
+        shortcut = self.config.shortcut(self.f1_tolerance)
+        thins_out = shortcut and any(threshold is not None for threshold in shortcut["thresholds"])
+        return super().batch_tokens() * (4 if thins_out and self.device.type == "cpu" else 1)
 
     def forward(
         self,

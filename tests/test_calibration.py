@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pytest
 import torch
+from safetensors.torch import load_file
 from test_encoder import IDS, MASK
 from test_exits import POSITIONS, all_logits, build, route
 from tiny import record, write_jsonl
@@ -54,7 +55,10 @@ def test_a_calibrated_model_follows_the_validation_data(run, backbone, tmp_path,
     assert "90% of the training rows have a relation, and 52% of the validation rows" in plain.err
     assert json.loads(plain.out)["micro_f1"] < 70
 
-    calibrated = run("train", *flags.split(), "--calibrate", "--output_dir", tmp_path / "model")
+    flags += f" --calibrate --model_name_or_path {tmp_path / 'plain'} --learning_rate 0 --max_steps 1"
+    calibrated = run("train", *flags.split(), "--output_dir", tmp_path / "model")
+    before, after = (load_file(tmp_path / name / "model.safetensors") for name in ("plain", "model"))
+    torch.testing.assert_close(after, before)
     assert "add --calibrate" not in calibrated.err
     model = klue_re.load(tmp_path / "model")
     assert klue_re.score(held, model.predict(held))["micro_f1"] == pytest.approx(model.scores["micro_f1"])
@@ -73,3 +77,12 @@ def test_a_calibrated_model_follows_the_validation_data(run, backbone, tmp_path,
 def test_validation_data_that_cannot_guide_it_is_refused(backbone, tmp_path, validation, message):
     with pytest.raises(klue_re.InputError, match=message):
         klue_re.train(rows(9, 9, 9), validation, model_name_or_path=backbone(), output_dir=tmp_path, calibrate=True)
+
+
+def test_folds_follow_the_validation_data_and_not_what_they_hold_out(backbone, tmp_path):
+    def varied(records, first):
+        return [one | {"sentence": f"{one['sentence']} {first + at % 10}"} for at, one in enumerate(records)]
+
+    flags = {"model_name_or_path": backbone("bert"), "max_steps": 60, "learning_rate": 3e-3, "output_dir": tmp_path}
+    train, validation = varied(rows(100, 80, 20), 10), varied(rows(500, 20, 480), 20)
+    assert klue_re.train(train, validation, num_folds=2, calibrate=True, **flags).scores["micro_f1"] > 95

@@ -281,7 +281,8 @@ def batch_sizes(network, predict):
 def test_a_shortcut_takes_larger_batches(trained, rows):
     model = klue_re.load(trained, use_cpu=True)
     whole = batch_sizes(model.model, lambda: model.predict(rows))
-    model.model.config.shortcuts = [route()]
+    model.model.exit_heads.append(deepcopy(model.model.head))
+    model.model.config.exits, model.model.config.shortcuts = [[1, 2]], [route(0.5)]
     assert len(batch_sizes(model.model, lambda: model.predict(rows))) < len(whole) / 3
 
 

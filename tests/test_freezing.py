@@ -24,3 +24,8 @@ def test_a_model_that_is_trained_further_is_not_frozen(backbone, tmp_path):
 def test_more_layers_than_there_are_is_refused(backbone):
     with pytest.raises(klue_re.InputError, match="has only 2 layers"):
         klue_re.new_model(TRAIN, model_name_or_path=backbone("bert"), frozen_layers=3)
+
+
+def test_what_the_layers_share_is_frozen_too(backbone):
+    model, _ = klue_re.new_model(TRAIN, model_name_or_path=backbone("deberta"), frozen_layers=1)
+    assert {name[:15] for name, one in model.encoder.named_parameters() if one.requires_grad} == {"encoder.layer.1"}

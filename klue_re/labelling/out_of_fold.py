@@ -34,7 +34,7 @@ type Chances = dict[str, float]
 _INHERITED = """
     architecture recurrent_layer focus_layer marker_style type_words pair_prefix question max_length language parser
     mask_share learning_rate head_learning_rate per_device_train_batch_size gradient_accumulation_steps
-    num_train_epochs max_steps
+    num_train_epochs max_steps frozen_layers
 """
 
 

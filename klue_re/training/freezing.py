@@ -8,12 +8,12 @@ from data_scripts import InputError
 
 
 def freeze_lowest(encoder: Any, count: int) -> None:
-    """The embeddings, and the first `count` layers."""
+    """The first `count` layers, and all that is no layer: the embeddings, and what the layers share."""
     depth = encoder.config.num_hidden_layers
     stacks = (one for one in encoder.modules() if isinstance(one, nn.ModuleList) and len(one) == depth)
     if (layers := next(stacks, None)) is None:
         raise InputError("--frozen_layers needs a backbone whose layers each have their own weights")
     if count > depth:
         raise InputError(f"--frozen_layers is {count}, and the backbone has only {depth} layers")
-    for part in getattr(encoder, "embeddings", encoder.get_input_embeddings()), layers[:count]:
-        part.requires_grad_(False)
+    encoder.requires_grad_(False)
+    layers[count:].requires_grad_()

@@ -35,6 +35,7 @@ _ON_CARD = """
 def identity(plan: Plan, corpus: Corpus) -> dict[str, Any]:
     """All that decides the weights. Data and local models count by their content, wherever they lie."""
     own = plan.settings.model_dump(exclude=_INCIDENTAL | inapplicable(plan.model_class))
+    own["calibrate"] = plan.settings.calibrate or None  # off is as good as absent
     own |= plan.own_flags | ({"code": digest(source_of(plan.model_class))} if is_foreign(plan.model_class) else {})
     own |= {name: model_identity(own[name]) for name in ("model_name_or_path", "teacher") if own.get(name)}
     return (

@@ -24,7 +24,7 @@ _NOTABLE_GAP = 0.15
 
 def check_calibration(corpus: Corpus, *, wanted: bool) -> None:
     """Refuse it where the validation data cannot guide it, and suggest it where it would gain."""
-    count, rows, negative = corpus.relations(corpus.validation), len(corpus.validation), corpus.negative_label
+    count, rows, negative = corpus.relations(corpus.calibration), len(corpus.calibration), corpus.negative_label
     if count < FEWEST_RELATIONS:
         lack = f"{FEWEST_RELATIONS} relations in the validation data, which has {count}"
     else:

@@ -98,9 +98,9 @@ def train_committee(plan: Plan, members: Mapping[str, Plan]) -> dict[str, Any]:
 def _parts(corpus: Corpus, count: int | None) -> dict[str, Corpus]:
     if not count:
         return {"": corpus}
-    unreached = corpus.unreached[0], corpus.unreached[0]
+    fold = replace(corpus, held_out=True, unreached=(corpus.unreached[0],) * 2, outer_validation=corpus.validation)
     return {
-        f"fold-{number}": replace(corpus, train=rest, validation=held, held_out=True, unreached=unreached)
+        f"fold-{number}": replace(fold, train=rest, validation=held)
         for number, (rest, held) in enumerate(folds(corpus.train, count), 1)
     }
 
@@ -146,6 +146,8 @@ def _summary(plan: Plan, corpus: Corpus, runs: Sequence[_Run], report: dict[str,
     else:
         summary["scored_on"] = "that training left out, which also chose the checkpoints"
     members = [read_summary(one.folder) for one in {one.member: one for one in runs}.values()]
+    if any(member["identity"].get("calibrate") for member in members):
+        summary["scored_on"] += ". They calibrated the models too"
     cards = [{"backbone": member["base_model"] or "local", **member["card_settings"]} for member in members]
     card: dict[str, object] = {"models": len(runs), "folds": plan.settings.num_folds or 1}
     card |= {name: " / ".join(str(one.get(name)) for one in cards) for name in cards[0]}

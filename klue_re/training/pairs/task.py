@@ -110,6 +110,9 @@ class PairTask(Task):
         model, tokenizer = self.new_model(corpus)
         self.start = self.start[0], tokenizer  # frees the one that it copies, which takes 300 MB for XLM-R's words
         train, validation = (Examples(rows, tokenizer, corpus.labels) for rows in (corpus.train, corpus.validation))
+        calibration = validation
+        if settings.calibrate and corpus.outer_validation:
+            calibration = Examples(corpus.outer_validation, tokenizer, corpus.labels)
         if corpus.taught is not None:
             train.fixed["teacher"] = corpus.taught
         logger.info(f"Training on {len(train):,} rows; validating on {len(validation):,}.")
@@ -134,7 +137,7 @@ class PairTask(Task):
             compute_loss_func=loss,
             compute_metrics=RelationMetric(corpus.negative_id, corpus.unreached[1]),
             optimizer_cls_and_kwargs=(AdamP, adam) if settings.optimizer == "adamp" else None,
-            calibrates=settings.calibrate,
+            calibration=calibration if settings.calibrate else None,
             head_rate=self.plan.head_rate,
             patience=settings.early_stopping_patience,
         )
@@ -156,7 +159,11 @@ class PairTask(Task):
         if model.config.recurrent_layer == getattr(start.config, "recurrent_layer", "new"):
             model.recurrent = start.recurrent
         if type(start) is self.model_class:
-            _inherit_head(model, start)
+            heads = [(model.head, start.head)]
+            if model.config.exits == start.config.exits:
+                heads += zip(model.exit_heads, start.exit_heads, strict=True)
+            for head, trained in heads:
+                _inherit_head(head, trained, model.config.labels, start.config.labels)
         return model, tokenizer
 
     def exits(self, corpus: Corpus) -> list[list[int]]:
@@ -188,13 +195,13 @@ def load_beside(name: str | Path, args: Any, **options: Any) -> Model:
     return model
 
 
-def _inherit_head(model: RelationModel, start: RelationModel) -> None:
+def _inherit_head(head: nn.Module, start: nn.Module, labels: list[str], start_labels: list[str]) -> None:
     """Everything carries over but the classifier's rows for new labels."""
-    fresh, trained = model.head.state_dict(), start.head.state_dict()
-    shared = [label for label in model.config.labels if label in start.config.labels]
-    rows, start_rows = ([one.config.labels.index(label) for label in shared] for one in (model, start))
-    *_, (prefix, classifier) = (one for one in model.head.named_modules() if isinstance(one[1], nn.Linear))
+    fresh, trained = head.state_dict(), start.state_dict()
+    shared = [label for label in labels if label in start_labels]
+    rows, start_rows = ([own.index(label) for label in shared] for own in (labels, start_labels))
+    *_, (prefix, classifier) = (one for one in head.named_modules() if isinstance(one[1], nn.Linear))
     for name, _ in classifier.named_parameters(prefix):
         fresh[name][rows] = trained[name][start_rows]
         trained[name] = fresh[name]
-    model.head.load_state_dict(trained)
+    head.load_state_dict(trained)

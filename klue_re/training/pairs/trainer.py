@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch.utils.data import Sampler
 
-from ..batches import StepSampler
+from ..batches import Examples, StepSampler
 from ..losses import Taught
 from ..trainer import HeadTrainer
 from ..vocabulary import active_vocabulary
@@ -27,9 +27,9 @@ class PairTrainer(HeadTrainer):
     train_dataset: Any
     eval_dataset: Any
 
-    def __init__(self, *args: Any, calibrates: bool, **kwargs: Any) -> None:
+    def __init__(self, *args: Any, calibration: Examples | None, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.calibrates = calibrates
+        self.calibration = calibration
 
     def train(self, *args: Any, **kwargs: Any) -> Any:
         used = torch.from_numpy(np.unique(np.concatenate(self.train_dataset.ids))).long()
@@ -56,17 +56,21 @@ class PairTrainer(HeadTrainer):
 
     def final_metrics(self) -> dict[str, float]:
         """With the calibration and the shortcut that `predict` will use."""
-        config, rows = self.model.config, self.eval_dataset
-        if not (config.exits or self.calibrates):
+        config, rows, calibration = self.model.config, self.eval_dataset, self.calibration
+        if not (config.exits or calibration):
             return super().final_metrics()
-        logits = all_logits(self.model, self.processing_class, rows, range(len(rows)), "reading the validation data")
-        if self.calibrates:
-            config.label_offsets = [label_offsets(own, rows.labels, config.negative_id) for own in logits]
+        logits = self._logits(rows)
+        if calibration:
+            heads = logits if calibration is rows else self._logits(calibration)
+            config.label_offsets = [label_offsets(own, calibration.labels, config.negative_id) for own in heads]
             logits += np.array(config.label_offsets)[:, None]
         if config.exits:
             config.shortcuts = measure_shortcuts(self.model, self.processing_class, rows, logits)
             logger.info(describe(config))
         return self.evaluate()
+
+    def _logits(self, rows: Examples) -> np.ndarray:
+        return all_logits(self.model, self.processing_class, rows, range(len(rows)), "reading the validation data")
 
     def train_sampler(self) -> Sampler[int] | None:
         args = self.args
