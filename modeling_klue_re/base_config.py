@@ -8,6 +8,7 @@ from transformers import AutoConfig, PreTrainedConfig
 PACKAGE = "modeling_klue_re"
 IS_INSTALLED = __package__ == PACKAGE  # or else this is a checkpoint's copy of the code
 FORMAT_VERSION = 4
+_INT8_TIME = 0.7  # as a share of the other format's, where it gains at all
 
 # Through these, a downloaded config could name code to fetch and run.
 _CODE_KEYS = ("auto_map", "custom_pipelines", "attn_implementation", "experts_implementation")
@@ -86,10 +87,13 @@ class EncoderConfig(BaseConfig):
         self.shortcuts = list(shortcuts)
         super().__init__(**kwargs)
 
-    def shortcut(self, f1_tolerance: float) -> Shortcut | None:
+    def shortcut(self, f1_tolerance: float, *, int8_gains: bool = False) -> Shortcut | None:
         """The fastest one that costs less."""
-        allowed = (one for one in self.shortcuts if one["f1_cost"] < f1_tolerance)
-        return min(allowed, key=lambda one: one["work"], default=None)
+
+        def time_and_cost(one: Shortcut) -> tuple[float, float]:
+            return one["work"] * (_INT8_TIME if one["int8"] and int8_gains else 1), one["f1_cost"]
+
+        return min((one for one in self.shortcuts if one["f1_cost"] < f1_tolerance), key=time_and_cost, default=None)
 
 
 def inert(settings: Mapping[str, Any]) -> dict[str, Any]:

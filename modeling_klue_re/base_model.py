@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 from transformers import AutoModel, PreTrainedModel
 
-from .base_config import BaseConfig, EncoderConfig
+from .base_config import BaseConfig, EncoderConfig, Shortcut
 from .base_own_code import is_foreign, save_class
 from .encoder_packed import PackedPass, covers
 from .encoder_pass import Pass, StockPass
@@ -102,6 +102,14 @@ class EncoderModel(BaseModel):
         model.add_new_layers()
         return model
 
+    def shortcut(self, f1_tolerance: float) -> Shortcut | None:
+        """The one that it takes on this hardware."""
+        if not self.config.shortcuts:
+            return None
+        gains = self.precision == "auto" and gains_by_int8(self.encoder.get_input_embeddings().weight)
+        found = self.config.shortcut(f1_tolerance, int8_gains=gains)
+        return found and found | {"int8": found["int8"] and gains}
+
     def encode(self, input_ids: Tensor, attention_mask: Tensor, wanted: Tensor, layers: int = 1) -> Tensor:
         """The hidden states of the last `layers`, joined, which hold only where `wanted` is true."""
         with self.encoding(input_ids, attention_mask, inner=layers > 1) as batch:
@@ -117,8 +125,8 @@ class EncoderModel(BaseModel):
         packed, int8 = covers(self.encoder, mask), self.precision == "int8"
         if int8 and not (packed and weight.is_cpu):
             raise ValueError("int8 needs a CPU, and a backbone that the packed encoder runs, with no hooks or adapters")
-        if self.precision == "auto" and (shortcut := self.config.shortcut(self.f1_tolerance)):
-            int8 = shortcut["int8"] and gains_by_int8(weight)
+        if shortcut := self.shortcut(self.f1_tolerance):
+            int8 |= shortcut["int8"]
         with torch.autocast(input_ids.device.type, enabled=False):
             if packed:
                 yield PackedPass(self.encoder, input_ids, mask, Products(dtype, int8))

@@ -71,7 +71,7 @@ class RelationModel(EncoderModel, PairClassifier):
 
     def batch_tokens(self) -> int:
         """Exits thin a batch out. A CPU would then spend its time on small products, each in a shape that is new."""
-        shortcut = self.config.shortcut(self.f1_tolerance)
+        shortcut = self.shortcut(self.f1_tolerance)
         thins_out = shortcut and any(threshold is not None for threshold in shortcut["thresholds"])
         return super().batch_tokens() * (4 if thins_out and self.device.type == "cpu" else 1)
 
@@ -89,7 +89,7 @@ class RelationModel(EncoderModel, PairClassifier):
         config = self.config
         inside = within(*self.spans(*entity_positions.unbind(-1)), input_ids.shape[1])
         with self.encoding(input_ids, attention_mask, inner=output_exits or bool(config.focus_layer)) as batch:
-            if not output_exits and isinstance(batch, PackedPass) and (shortcut := config.shortcut(self.f1_tolerance)):
+            if not output_exits and isinstance(batch, PackedPass) and (shortcut := self.shortcut(self.f1_tolerance)):
                 logits = self._leave_early(batch, inside, entity_type_ids, shortcut["thresholds"])
                 return self.output(logits, labels, return_dict)
             exits = range(len(config.exits) if output_exits else 0)

@@ -110,6 +110,15 @@ def test_only_the_precision_auto_becomes_int8(monkeypatch):
     assert not found["auto"].equal(found["fp32"])
 
 
+@pytest.mark.parametrize(("gains", "tolerance", "work"), [(True, 0.5, 0.5), (False, 0.5, 0.45), (True, 1, 0.45)])
+def test_the_tolerance_goes_to_int8_only_where_that_gains(monkeypatch, gains, tolerance, work):
+    monkeypatch.setattr("modeling_klue_re.base_model.gains_by_int8", lambda _: gains)
+    plain = [route(0.8, work=0.5, f1_cost=0.0), route(0.7, work=0.45, f1_cost=0.4)]
+    model = build(shortcuts=plain + [one | {"int8": True, "f1_cost": one["f1_cost"] + 0.2} for one in plain])
+    model.precision = "auto"
+    assert (model.shortcut(tolerance)["work"], model.shortcut(tolerance)["int8"]) == (work, gains)
+
+
 def test_training_further_voids_the_shortcuts():
     model = build(exits=[[1, 2]], shortcuts=[route(0.0)])
     model.train()(IDS, MASK, POSITIONS)

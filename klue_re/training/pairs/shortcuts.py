@@ -21,7 +21,6 @@ from ..int8 import can_try_int8, in_int8
 _THRESHOLDS = (0.4, 0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95, 0.98)
 _RESAMPLES = 200
 _INT8_ROWS = 400
-_INT8_LIMIT = 0.15  # points of F1
 
 type Thresholds = list[float | None]
 
@@ -33,28 +32,25 @@ def plan_exits(layers: int, focus_layer: int | None) -> list[list[int]]:
 
 
 def measure_shortcuts(model: RelationModel, tokenizer: Any, rows: Examples, logits: np.ndarray) -> list[Shortcut]:
-    """From the rows' `all_logits`: those that no other beats in both work and cost, the cheapest in F1 first."""
+    """From the rows' `all_logits`: those that no other beats in both work and cost, and then the same in int8."""
     config, probabilities = model.config, torch.from_numpy(logits).softmax(-1).numpy()
     int8_cost = _int8_cost(model, tokenizer, rows, probabilities[-1])
     spans = model.spans(*torch.zeros(3, 1, 2, dtype=torch.long))[0].shape[1]
     found = _frontier(
         _try_routes(probabilities, rows.labels, config.negative_id, _Work(config, spans / rows.lengths.mean()))
     )
-    if int8_cost < _INT8_LIMIT:
-        found = [one | {"int8": True, "f1_cost": round(one["f1_cost"] + int8_cost, 2)} for one in found]
-    return found
+    if not np.isfinite(int8_cost):
+        return found
+    return found + [one | {"int8": True, "f1_cost": round(one["f1_cost"] + int8_cost, 2)} for one in found]
 
 
-def describe(config: Any) -> str:
+def describe(model: RelationModel) -> str:
     def saving(tolerance: float) -> str:
-        shortcut = config.shortcut(tolerance)
-        return f"{shortcut['work'] if shortcut else 1:.0%}"
+        shortcut = model.shortcut(tolerance)
+        work, int8 = (shortcut["work"], shortcut["int8"]) if shortcut else (1, False)
+        return f"{work:.0%} of its arithmetic{', in int8' * int8}"
 
-    default = config.shortcut(F1_TOLERANCE)
-    return (
-        f"By default the model does {saving(F1_TOLERANCE)} of its arithmetic"
-        f"{', in int8 on a CPU' * bool(default and default['int8'])}. With --f1_tolerance 1 it does {saving(1)}."
-    )
+    return f"By default the model does {saving(F1_TOLERANCE)}. With --f1_tolerance 1 it does {saving(1)}."
 
 
 class _Work:

@@ -66,7 +66,7 @@ class PairTrainer(HeadTrainer):
             logits += np.array(config.label_offsets)[:, None]
         if config.exits:
             config.shortcuts = measure_shortcuts(self.model, self.processing_class, rows, logits)
-            logger.info(describe(config))
+            logger.info(describe(self.model))
         return self.evaluate()
 
     def _logits(self, rows: Examples) -> np.ndarray:
