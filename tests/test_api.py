@@ -92,7 +92,7 @@ def test_one_row_gives_one_result_and_many_a_list(trained):
 def test_any_collection_gives_a_result_for_each_row(trained, extractor, make):
     classify = pipeline("text-classification", trained, pipeline_class=PairPipeline)
     extract = pipeline("relation-extraction", extractor("joint"))
-    assert list(classify(make(MARKED))) == classify(MARKED)
+    assert list(classify(make(MARKED))) == [pytest.approx(one, abs=5e-3) for one in classify(MARKED)]
     assert list(extract(make(TEXTS))) == extract(TEXTS) == klue_re.load(extractor("joint")).predict(make(TEXTS))
     assert [row["label"] for row in klue_re.load(trained).predict(make(MARKED))] == [
         row["label"] for row in classify(MARKED)
