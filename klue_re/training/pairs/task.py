@@ -110,7 +110,7 @@ class PairTask(Task):
         model, tokenizer = self.new_model(corpus)
         self.start = self.start[0], tokenizer  # frees the one that it copies, which takes 300 MB for XLM-R's words
         train, validation = (Examples(rows, tokenizer, corpus.labels) for rows in (corpus.train, corpus.validation))
-        calibration = validation
+        calibration = validation if settings.calibrate else None
         if settings.calibrate and corpus.outer_validation:
             calibration = Examples(corpus.outer_validation, tokenizer, corpus.labels)
         if corpus.taught is not None:
@@ -137,7 +137,7 @@ class PairTask(Task):
             compute_loss_func=loss,
             compute_metrics=RelationMetric(corpus.negative_id, corpus.unreached[1]),
             optimizer_cls_and_kwargs=(AdamP, adam) if settings.optimizer == "adamp" else None,
-            calibration=calibration if settings.calibrate else None,
+            calibration=calibration,
             head_rate=self.plan.head_rate,
             patience=settings.early_stopping_patience,
         )

@@ -59,12 +59,13 @@ class PairTrainer(HeadTrainer):
         config, rows, calibration = self.model.config, self.eval_dataset, self.calibration
         if not (config.exits or calibration):
             return super().final_metrics()
-        logits = self._logits(rows)
         if calibration:
-            heads = logits if calibration is rows else self._logits(calibration)
-            config.label_offsets = [label_offsets(own, calibration.labels, config.negative_id) for own in heads]
+            logits = self._logits(calibration)
+            config.label_offsets = [label_offsets(own, calibration.labels, config.negative_id) for own in logits]
             logits += np.array(config.label_offsets)[:, None]
         if config.exits:
+            if calibration is not rows:
+                logits = self._logits(rows)
             config.shortcuts = measure_shortcuts(self.model, self.processing_class, rows, logits)
             logger.info(describe(self.model))
         return self.evaluate()
