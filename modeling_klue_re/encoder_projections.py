@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
+from threading import Lock
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -19,6 +20,7 @@ type Builder = Callable[[Tensor, Tensor, torch.dtype, bool], Projection]
 # Kept beside the layers, not in them, so that a model still copies and saves as an ordinary one.
 _copies: WeakKeyDictionary[nn.Module, tuple[object, Tensor, Projection]] = WeakKeyDictionary()
 _held: ContextVar[dict[object, Projection]] = ContextVar("held")
+_copying = Lock()
 
 
 @contextmanager
@@ -44,7 +46,8 @@ class Products(NamedTuple):
             return _build(_plain, linears, self.dtype, gelu)(states)
         held, key = _held.get({}), (linears, self)
         if key not in held:
-            held[key] = self._for_inference(linears, gelu)
+            with _copying:  # or each batch's thread would make its own copy
+                held[key] = held.get(key) or self._for_inference(linears, gelu)
         return held[key](states)
 
     def _for_inference(self, linears: Sequence[nn.Linear], gelu: bool) -> Projection:

@@ -14,6 +14,7 @@ from .encoder_projections import unchanging_weights
 from .pair_abstention import abstaining_under
 from .pair_config import ClassifierConfig
 from .pair_pipeline import PairPipeline
+from .pair_threads import BatchWork
 from .schema import Relation, Sentence
 
 
@@ -50,6 +51,10 @@ class PairClassifier(BaseModel):
     def batch_tokens(self) -> int:
         return token_budget(self.device)
 
+    def in_batches(self, work: BatchWork, lengths: Sequence[int]) -> None:
+        for rows in token_batches(lengths, self.batch_tokens()):
+            work(rows)
+
     @torch.inference_mode()
     @unchanging_weights()
     def probabilities(
@@ -59,18 +64,23 @@ class PairClassifier(BaseModel):
         share: slice = slice(None),
         threshold: float | None = None,
     ) -> Tensor:
-        """`[records, labels]`, from batches of like length. Rows outside this `share` of the batches stay zero.
+        """`[records, labels]`, from batches of like length. Rows outside this `share` of them stay zero.
 
         `threshold` is the score under which the caller will abstain.
         """
         device = self.device
-        encoded = tokenizer(list(records))
+        probabilities = torch.zeros(len(records), len(self.config.labels), device=device)
+        if not (own := list(records)[share]):
+            return probabilities
+        encoded = tokenizer(own)
         ids = encoded["input_ids"]
         others = {name: torch.tensor(encoded[name], device=device) for name in tokenizer.model_input_names[2:]}
-        probabilities = torch.zeros(len(records), len(self.config.labels), device=device)
-        for rows in token_batches([len(row) for row in ids], self.batch_tokens())[share]:
+
+        def classify(rows: list[int]) -> None:
             padded = pad([ids[row] for row in rows], device, tokenizer.pad_token_id)
-            with abstaining_under(threshold):
-                logits = self(*padded, **{name: column[rows] for name, column in others.items()}).logits
-            probabilities[rows] = logits.float().softmax(-1)
+            logits = self(*padded, **{name: column[rows] for name, column in others.items()}).logits
+            probabilities[share][rows] = logits.float().softmax(-1)
+
+        with abstaining_under(threshold):
+            self.in_batches(classify, list(map(len, ids)))
         return probabilities

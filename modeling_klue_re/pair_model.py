@@ -7,12 +7,13 @@ import torch
 from torch import Tensor, nn
 
 from .base_model import EncoderModel
-from .encoder_packed import PackedPass
+from .encoder_packed import PackedPass, covers
 from .encoder_pass import Pass
 from .pair_abstention import least_score
 from .pair_classifier import Output, PairClassifier
 from .pair_config import RelationConfig
 from .pair_recurrent import Recurrent
+from .pair_threads import BatchWork, side_by_side, threads_for
 from .pair_tokenizer import RelationTokenizer
 from .pooling import mean_over, within
 
@@ -70,10 +71,20 @@ class RelationModel(EncoderModel, PairClassifier):
         return logits
 
     def batch_tokens(self) -> int:
-        """Exits thin a batch out. A CPU would then spend its time on small products, each in a shape that is new."""
-        shortcut = self.shortcut(self.f1_tolerance)
-        thins_out = shortcut and any(threshold is not None for threshold in shortcut["thresholds"])
-        return super().batch_tokens() * (4 if thins_out and self.device.type == "cpu" else 1)
+        return super().batch_tokens() * (4 if self._thins_out() else 1)
+
+    def in_batches(self, work: BatchWork, lengths: Sequence[int]) -> None:
+        """A hook, an adapter or a caller's autocast may count on the caller's thread."""
+        threads = threads_for(lengths) if self._thins_out() and not torch.is_autocast_enabled("cpu") else 1
+        if threads > 1 and covers(self.encoder, torch.ones(1, 1, device=self.device)):
+            side_by_side(work, lengths, threads)
+        else:
+            super().in_batches(work, lengths)
+
+    def _thins_out(self) -> bool:
+        """Whether exits leave a CPU with small products, each in a shape that is new."""
+        shortcut = self.shortcut(self.f1_tolerance) if self.device.type == "cpu" else None
+        return shortcut is not None and any(threshold is not None for threshold in shortcut["thresholds"])
 
     def forward(
         self,

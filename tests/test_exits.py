@@ -2,7 +2,9 @@
 
 import json
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from copy import deepcopy
+from threading import current_thread
 
 import numpy as np
 import pytest
@@ -287,12 +289,67 @@ def batch_sizes(network, predict):
     return sizes
 
 
-def test_a_shortcut_takes_larger_batches(trained, rows):
-    model = klue_re.load(trained, use_cpu=True)
-    whole = batch_sizes(model.model, lambda: model.predict(rows))
+@pytest.fixture
+def thinning(trained):
+    model = klue_re.load(trained, use_cpu=True, precision="fp32")
     model.model.exit_heads.append(deepcopy(model.model.head))
     model.model.config.exits, model.model.config.shortcuts = [[1, 2]], [route(0.5)]
-    assert len(batch_sizes(model.model, lambda: model.predict(rows))) < len(whole) / 3
+    return model
+
+
+@pytest.fixture
+def cores():
+    before = torch.get_num_threads()
+    yield torch.set_num_threads
+    torch.set_num_threads(before)
+
+
+def test_a_shortcut_takes_larger_batches(thinning, rows, cores):
+    cores(1)
+    thinned = batch_sizes(thinning.model, lambda: thinning.predict(rows))
+    thinning.model.f1_tolerance = 0
+    assert len(thinned) < len(batch_sizes(thinning.model, lambda: thinning.predict(rows))) / 3
+
+
+def threads_of(model, rows):
+    """Each thread that ran a batch, with its cores."""
+    threads = {}
+    with model.model.register_forward_hook(lambda *_: threads.update({current_thread(): torch.get_num_threads()})):
+        model.predict(rows)
+    return threads
+
+
+@pytest.mark.parametrize("threshold", [None, 0.99])
+def test_batches_side_by_side_give_the_same_answers(thinning, rows, cores, threshold):
+    def probabilities():
+        return thinning.model.probabilities(rows, thinning.tokenizer, threshold=threshold)
+
+    cores(1)
+    expected = probabilities()
+    cores(2)
+    torch.testing.assert_close(probabilities(), expected, atol=1e-4, rtol=0)
+    threads = threads_of(thinning, rows)
+    assert current_thread() not in threads
+    assert set(threads.values()) == {1}
+    with ThreadPoolExecutor() as later:
+        assert (torch.get_num_threads(), later.submit(torch.get_num_threads).result()) == (2, 2)
+
+
+def test_few_rows_and_what_counts_on_the_callers_thread_stay_in_it(thinning, rows, cores):
+    cores(2)
+    own = {current_thread(): 2}
+    assert threads_of(thinning, rows[:8]) == own
+    with torch.autocast("cpu"):
+        assert threads_of(thinning, rows) == own
+    with thinning.model.encoder.register_forward_pre_hook(lambda *_: None):
+        assert threads_of(thinning, rows) == own
+
+
+def test_an_error_in_a_batch_reaches_the_caller(thinning, rows, cores):
+    cores(2)
+    with thinning.model.register_forward_hook(lambda *_: 1 / 0), pytest.raises(ZeroDivisionError):
+        thinning.predict(rows)
+    assert len(thinning.predict(rows)) == len(rows)
 
 
 def test_the_pipeline_batches_a_list_unless_it_is_told_how(trained, rows):
