@@ -2,7 +2,9 @@
 
 import sys
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
+from threading import get_ident
 from typing import Any
 
 import numpy as np
@@ -54,15 +56,20 @@ def stock(job: Job, *, torch_compile: bool = False) -> Runtime:
     return logits
 
 
-def openvino(job: Job) -> Runtime:
+def openvino(job: Job, streams: int) -> Runtime:
     """It picks bf16 by itself where the hardware has it."""
-    model = _openvino().compile_model(job.folder / "openvino.xml", "CPU", {"PERFORMANCE_HINT": "LATENCY"})
-    return lambda ids, mask: model([ids, mask])[0]
+    hints = (
+        {"PERFORMANCE_HINT": "THROUGHPUT", "NUM_STREAMS": streams} if streams > 1 else {"PERFORMANCE_HINT": "LATENCY"}
+    )
+    model = _openvino().compile_model(job.folder / "openvino.xml", "CPU", hints)
+    request = cache(lambda thread: model.create_infer_request())
+    return lambda ids, mask: request(get_ident()).infer([ids, mask])[0]
 
 
-def onnx_runtime(job: Job, name: str) -> Runtime:
+def onnx_runtime(job: Job, streams: int, name: str) -> Runtime:
     options = (runtime := import_onnx_runtime()).SessionOptions()
-    options.intra_op_num_threads = torch.get_num_threads()  # by itself it counts cores that the process may not use
+    # By itself it counts cores that the process may not use.
+    options.intra_op_num_threads = torch.get_num_threads() // streams
     session = runtime.InferenceSession(job.folder / name, options, providers=["CPUExecutionProvider"])
     return lambda ids, mask: session.run(None, dict(zip(_INPUTS, (ids, mask), strict=True)))[0]
 

@@ -1,6 +1,7 @@
 """`klue-re predict` against a stock classifier on sorted batches. All read, tokenize, predict and write."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
 from pathlib import Path
 from random import Random
@@ -8,6 +9,7 @@ from time import time
 from typing import Any
 from unittest.mock import patch
 
+import numpy as np
 import torch
 from transformers import AutoTokenizer
 
@@ -36,20 +38,23 @@ def ours(job: Job, model: Path, *flags: str) -> Lap:
     return _best_lap(job, lambda name, _: predict_file(job, model, name, *flags))
 
 
-def peer(job: Job, load: Callable[[Job], peers.Runtime]) -> Lap:
-    """Tries each batch size, and counts the fastest."""
-    runtime, tokenizer = load(job), AutoTokenizer.from_pretrained(job.model)
+def peer(job: Job, load: Callable[[Job], peers.Runtime], streams: int = 1) -> Lap:
+    """Tries each batch size, and counts the fastest. It runs `streams` batches at once."""
+    runtime, tokenizer, pool = load(job), AutoTokenizer.from_pretrained(job.model), ThreadPoolExecutor(streams)
 
     def predict(name: str, batch_tokens: int) -> None:
         records = job.read(name)
         ids = tokenizer(list(map(peers.marked_text, records)), truncation=True, max_length=512)["input_ids"]
-        probabilities = torch.empty(len(records), len(peers.LABELS))
-        for rows in token_batches(list(map(len, ids)), batch_tokens):
+        probabilities = np.empty((len(records), len(peers.LABELS)), np.float32)
+
+        def classify(rows: list[int]) -> None:
             padded = pad([ids[row] for row in rows], torch.device("cpu"), tokenizer.pad_token_id)
-            probabilities[rows] = torch.tensor(runtime(*(one.long().numpy() for one in padded))).softmax(-1)
+            probabilities[rows] = torch.tensor(runtime(*(one.long().numpy() for one in padded))).softmax(-1).numpy()
+
+        list((pool.map if streams > 1 else map)(classify, token_batches(list(map(len, ids)), batch_tokens)))
         job.write("predictions.jsonl", (dict(zip(peers.LABELS, row, strict=True)) for row in probabilities.tolist()))
 
-    predict("warm_up.jsonl", 512)
+    predict("warm_up.jsonl", 128)
     return _best_lap(job, predict)
 
 
@@ -72,16 +77,17 @@ def write_input(job: Job) -> None:
 
 def rivals(job: Job) -> dict[str, Callable[[], Lap]]:
     """The stock classifier, in each runtime."""
-    runtimes: dict[str, Any] = {"stock model": peers.stock}
+    stock: dict[str, Callable[[], Lap]] = {"stock model": partial(peer, job, peers.stock)}
     if ON_GPU:
-        runtimes["stock, compiled"] = partial(peers.stock, torch_compile=True)
-    else:
-        peers.convert(job)
-        runtimes["OpenVINO"] = peers.openvino
-        runtimes |= {
-            f"ONNX Runtime {kind}": partial(peers.onnx_runtime, name=f"{kind}.onnx") for kind in ("fp32", "int8")
-        }
-    return {name: partial(peer, job, load) for name, load in runtimes.items()}
+        return stock | {"stock, compiled": partial(peer, job, partial(peers.stock, torch_compile=True))}
+    peers.convert(job)
+    runtimes: dict[str, Any] = {"OpenVINO": peers.openvino}
+    runtimes |= {f"ONNX Runtime {kind}": partial(peers.onnx_runtime, name=f"{kind}.onnx") for kind in ("fp32", "int8")}
+    return stock | {
+        name + ", a batch on each core" * (streams > 1): partial(peer, job, partial(load, streams=streams), streams)
+        for name, load in runtimes.items()
+        for streams in sorted({1, torch.get_num_threads()})
+    }
 
 
 def run(job: Job) -> None:
