@@ -38,6 +38,8 @@ def collector_paused() -> Iterator[None]:
     try:
         yield
     finally:
+        gc.freeze()
+        gc.unfreeze()  # all is now in the oldest generation, without the walk that would have taken it there
         gc.enable()
 
 
