@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import torch
 from torch.utils.data import Sampler
+from transformers import EvalPrediction
 
 from ..batches import Examples, StepSampler
 from ..losses import Taught
@@ -26,6 +27,8 @@ class PairTrainer(HeadTrainer):
     model: Any
     train_dataset: Any
     eval_dataset: Any
+    compute_loss_func: Any
+    compute_metrics: Any
 
     def __init__(self, *args: Any, calibration: Examples | None, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -68,7 +71,15 @@ class PairTrainer(HeadTrainer):
                 logits = self._logits(rows)
             config.shortcuts = measure_shortcuts(self.model, self.processing_class, rows, logits)
             logger.info(describe(self.model))
-        return self.evaluate()
+        return self._scores(logits[-1]) if calibration is rows and not config.exits else self.evaluate()
+
+    def _scores(self, logits: np.ndarray) -> dict[str, float]:
+        """What `evaluate` would find and log, from the validation rows' logits."""
+        labels = self.eval_dataset.labels
+        loss = self.compute_loss_func({"logits": torch.from_numpy(logits)}, torch.as_tensor(labels)).item()
+        scores = {"loss": loss, **self.compute_metrics(EvalPrediction(logits, labels))}
+        self.log(metrics := {f"eval_{name}": value for name, value in scores.items()})
+        return metrics
 
     def _logits(self, rows: Examples) -> np.ndarray:
         return all_logits(self.model, self.processing_class, rows, range(len(rows)), "reading the validation data")
