@@ -45,7 +45,8 @@ def compiled(model: Any) -> Any:
     return model
 
 
-def stock(job: Job, *, torch_compile: bool = False) -> Runtime:
+def stock(job: Job, streams: int = 1, *, torch_compile: bool = False) -> Runtime:
+    torch.set_num_threads(torch.get_num_threads() // streams)
     model = classifier(job, dtype=DTYPE).to(DEVICE)
     model = compiled(model) if torch_compile else model
 

@@ -76,15 +76,15 @@ def write_input(job: Job) -> None:
 
 
 def rivals(job: Job) -> dict[str, Callable[[], Lap]]:
-    """The stock classifier, in each runtime."""
-    stock: dict[str, Callable[[], Lap]] = {"stock model": partial(peer, job, peers.stock)}
+    """The stock classifier, in each runtime. In streams, a CPU runs a batch on each core."""
     if ON_GPU:
-        return stock | {"stock, compiled": partial(peer, job, partial(peers.stock, torch_compile=True))}
+        compiled = partial(peers.stock, torch_compile=True)
+        return {"stock model": partial(peer, job, peers.stock), "stock, compiled": partial(peer, job, compiled)}
     peers.convert(job)
-    runtimes: dict[str, Any] = {"OpenVINO": peers.openvino}
+    runtimes: dict[str, Any] = {"stock model": peers.stock, "OpenVINO": peers.openvino}
     runtimes |= {f"ONNX Runtime {kind}": partial(peers.onnx_runtime, name=f"{kind}.onnx") for kind in ("fp32", "int8")}
-    return stock | {
-        name + ", a batch on each core" * (streams > 1): partial(peer, job, partial(load, streams=streams), streams)
+    return {
+        name + " in streams" * (streams > 1): partial(peer, job, partial(load, streams=streams), streams)
         for name, load in runtimes.items()
         for streams in sorted({1, torch.get_num_threads()})
     }
