@@ -209,7 +209,7 @@ class Model:
     def _scored(
         self, records: Iterable[Record], threshold: float | None = None
     ) -> Iterator[tuple[Record, list[float]]]:
-        """Several processes share each window's batches, and each gets every result."""
+        """Several processes share each window's rows, and each gets every result."""
         rank, count = (self._processes.process_index, self._processes.num_processes) if self._processes else (0, 1)
         records, size = iter(records), WINDOW * count * (1 if self.model.device.type == "cpu" else 8)
         while window := list(islice(records, size)):

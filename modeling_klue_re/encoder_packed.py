@@ -31,7 +31,7 @@ def covers(encoder: Any, mask: Tensor) -> bool:
         can_pack(encoder.config)
         and not (torch.compiler.is_compiling() or torch.jit.is_tracing())
         and not (torch_module._global_forward_hooks or torch_module._global_forward_pre_hooks)
-        and not any(map(_must_be_called, encoder.modules()))
+        and not any(map(must_be_called, encoder.modules()))
         # Adapters and quantizers swap these modules, and offloading leaves their weights elsewhere.
         and all(
             type(linear) is nn.Linear and linear.weight.device == mask.device
@@ -42,7 +42,7 @@ def covers(encoder: Any, mask: Tensor) -> bool:
     )
 
 
-def _must_be_called(module: nn.Module) -> bool:
+def must_be_called(module: nn.Module) -> bool:
     """For gradient checkpointing, or for hooks. Those that `transformers` leaves behind do nothing unless asked."""
     return bool(
         (module.training and vars(module).get("gradient_checkpointing"))

@@ -69,12 +69,10 @@ class PairClassifier(BaseModel):
         `threshold` is the score under which the caller will abstain.
         """
         device = self.device
+        encoded = tokenizer(list(records))  # all, so that processes which share them meet the same faults
+        ids = encoded["input_ids"][share]
+        others = {name: torch.tensor(encoded[name][share], device=device) for name in tokenizer.model_input_names[2:]}
         probabilities = torch.zeros(len(records), len(self.config.labels), device=device)
-        if not (own := list(records)[share]):
-            return probabilities
-        encoded = tokenizer(own)
-        ids = encoded["input_ids"]
-        others = {name: torch.tensor(encoded[name], device=device) for name in tokenizer.model_input_names[2:]}
 
         def classify(rows: list[int]) -> None:
             padded = pad([ids[row] for row in rows], device, tokenizer.pad_token_id)

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from .base_model import EncoderModel
-from .encoder_packed import PackedPass, covers
+from .encoder_packed import PackedPass, covers, must_be_called
 from .encoder_pass import Pass
 from .pair_abstention import least_score
 from .pair_classifier import Output, PairClassifier
@@ -74,12 +74,15 @@ class RelationModel(EncoderModel, PairClassifier):
         return super().batch_tokens() * (4 if self._thins_out() else 1)
 
     def in_batches(self, work: BatchWork, lengths: Sequence[int]) -> None:
-        """A hook, an adapter or a caller's autocast may count on the caller's thread."""
-        threads = threads_for(lengths) if self._thins_out() and not torch.is_autocast_enabled("cpu") else 1
-        if threads > 1 and covers(self.encoder, torch.ones(1, 1, device=self.device)):
+        if self._thins_out() and (threads := threads_for(lengths)) > 1 and not self._needs_callers_thread():
             side_by_side(work, lengths, threads)
         else:
             super().in_batches(work, lengths)
+
+    def _needs_callers_thread(self) -> bool:
+        """Hooks and adapters may keep state, and autocast holds for one thread."""
+        is_packed = covers(self.encoder, torch.ones(1, 1, device=self.device))
+        return not is_packed or any(map(must_be_called, self.modules())) or torch.is_autocast_enabled("cpu")
 
     def _thins_out(self) -> bool:
         """Whether exits leave a CPU with small products, each in a shape that is new."""

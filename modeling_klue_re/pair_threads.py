@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from functools import cache
 from math import ceil
-from threading import Thread
+from threading import Thread, main_thread
 
 import torch
 
@@ -21,12 +21,14 @@ type BatchWork = Callable[[list[int]], object]
 
 def threads_for(lengths: Sequence[int]) -> int:
     """How many batches to run at once, each on an equal share of torch's cores."""
+    if not main_thread().is_alive():  # pools take no more work, though other threads may run on
+        return 1
     cores, most = torch.get_num_threads(), min(sum(lengths) // _THREAD_TOKENS, _MOST_THREADS)
     return max((count for count in range(2, most + 1) if cores % count == 0), default=1)
 
 
 def side_by_side(work: BatchWork, lengths: Sequence[int], threads: int) -> None:
-    """In inference mode, and in batches of such a size that the threads get equally many."""
+    """In inference mode, and in batches of such a size that the threads get about equally many."""
     count = threads * ceil(sum(lengths) / (_THREAD_TOKENS * threads))
     batches = token_batches(lengths, ceil(sum(lengths) / count) + max(lengths))
     context, run = copy_context(), torch.inference_mode()(work)

@@ -63,6 +63,7 @@ def test_a_calibrated_model_follows_the_validation_data(run, backbone, tmp_path,
     model = klue_re.load(tmp_path / "model")
     assert klue_re.score(held, model.predict(held))["micro_f1"] == pytest.approx(model.scores["micro_f1"])
     assert model.scores["micro_f1"] > 95
+    assert f"micro_f1 {model.scores['micro_f1']:.3g}" in calibrated.err.rpartition("on validation")[2]
     assert "the labels' offsets" in (tmp_path / "model" / "training_run.json").read_text()
 
     further = klue_re.new_model(train, model_name_or_path=tmp_path / "model")[0]

@@ -2,9 +2,12 @@
 
 import json
 import shutil
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from copy import deepcopy
 from threading import current_thread
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -304,8 +307,7 @@ def cores():
     torch.set_num_threads(before)
 
 
-def test_a_shortcut_takes_larger_batches(thinning, rows, cores):
-    cores(1)
+def test_a_shortcut_takes_larger_batches(thinning, rows):
     thinned = batch_sizes(thinning.model, lambda: thinning.predict(rows))
     thinning.model.f1_tolerance = 0
     assert len(thinned) < len(batch_sizes(thinning.model, lambda: thinning.predict(rows))) / 3
@@ -313,8 +315,13 @@ def test_a_shortcut_takes_larger_batches(thinning, rows, cores):
 
 def threads_of(model, rows):
     """Each thread that ran a batch, with its cores."""
-    threads = {}
-    with model.model.register_forward_hook(lambda *_: threads.update({current_thread(): torch.get_num_threads()})):
+    threads, forward = {}, model.model.forward
+
+    def noting(*args, **kwargs):
+        threads[current_thread()] = torch.get_num_threads()
+        return forward(*args, **kwargs)
+
+    with patch.object(model.model, "forward", noting):
         model.predict(rows)
     return threads
 
@@ -341,13 +348,27 @@ def test_few_rows_and_what_counts_on_the_callers_thread_stay_in_it(thinning, row
     assert threads_of(thinning, rows[:8]) == own
     with torch.autocast("cpu"):
         assert threads_of(thinning, rows) == own
-    with thinning.model.encoder.register_forward_pre_hook(lambda *_: None):
+    with thinning.model.head.register_forward_pre_hook(lambda *_: None):
         assert threads_of(thinning, rows) == own
+
+
+def test_a_thread_that_outlives_the_main_one_uses_no_pool():
+    script = """
+import threading, torch
+from modeling_klue_re.pair_threads import threads_for
+torch.set_num_threads(2)
+def late():
+    threading.main_thread().join()
+    print(threads_for([99] * 99))
+print(threads_for([99] * 99))
+threading.Thread(target=late).start()
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == ["2", "1"]
 
 
 def test_an_error_in_a_batch_reaches_the_caller(thinning, rows, cores):
     cores(2)
-    with thinning.model.register_forward_hook(lambda *_: 1 / 0), pytest.raises(ZeroDivisionError):
+    with patch.object(thinning.model, "forward", side_effect=ZeroDivisionError), pytest.raises(ZeroDivisionError):
         thinning.predict(rows)
     assert len(thinning.predict(rows)) == len(rows)
 

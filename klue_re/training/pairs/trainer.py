@@ -74,11 +74,12 @@ class PairTrainer(HeadTrainer):
         return self._scores(logits[-1]) if calibration is rows and not config.exits else self.evaluate()
 
     def _scores(self, logits: np.ndarray) -> dict[str, float]:
-        """What `evaluate` would find and log, from the validation rows' logits."""
+        """What `evaluate` would find and report, from the validation rows' logits."""
         labels = self.eval_dataset.labels
         loss = self.compute_loss_func({"logits": torch.from_numpy(logits)}, torch.as_tensor(labels)).item()
         scores = {"loss": loss, **self.compute_metrics(EvalPrediction(logits, labels))}
         self.log(metrics := {f"eval_{name}": value for name, value in scores.items()})
+        self.control = self.callback_handler.on_evaluate(self.args, self.state, self.control, metrics)
         return metrics
 
     def _logits(self, rows: Examples) -> np.ndarray:
