@@ -56,7 +56,8 @@ def ours(job: Job, *flags: str) -> Lap:
     files = [f"--{name}_file={job.folder / name}.jsonl" for name in ("train", "validation")]
     model = [f"--model_name_or_path={job.model}", f"--marker_style={MARKER_STYLE}"]
     output = [f"--output_dir={job.folder / 'run'}", "--overwrite_output_dir"]
-    return _time_steps(job.rows, partial(main, ["train", *files, *model, *output, *flags]))
+    as_given = "--negative_label=none"  # or data without unrelated pairs would gain rows that the peers never meet
+    return _time_steps(job.rows, partial(main, ["train", *files, *model, *output, as_given, *flags]))
 
 
 def stock_rows(records: list[Any], tokenizer: Any, labels: list[str]) -> list[dict[str, Any]]:
