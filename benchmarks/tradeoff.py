@@ -6,6 +6,7 @@ Every model trains on the same tokens, in the same batches. What is finished in 
 import json
 import os
 from argparse import ArgumentParser, Namespace
+from collections import defaultdict
 from collections.abc import Callable
 from contextlib import redirect_stdout
 from dataclasses import dataclass, replace
@@ -89,17 +90,20 @@ def _train_stock(args: Namespace, job: Job, ours: Path) -> dict[str, Any]:
 
 
 def _plot(points: list[Point], rates: dict[str, float], path: Path) -> None:
+    """Of the peers, only the fastest at each depth."""
     from matplotlib.figure import Figure
 
+    lines: dict[str, dict[str, tuple[float, float]]] = defaultdict(dict)
+    for point in sorted(points, key=lambda point: rates[point.name]):
+        series = point.series if point.series.startswith("klue-re") else "the fastest peer"
+        lines[series][point.setting] = rates[point.name], point.micro_f1
     axes = (figure := Figure((7.5, 4.2), layout="constrained")).subplots()
-    for series in dict.fromkeys(point.series for point in points):
-        own = sorted((point for point in points if point.series == series), key=lambda point: rates[point.name])
-        places = [(rates[point.name], point.micro_f1) for point in own]
-        axes.plot(*zip(*places, strict=True), "o-" if series.startswith("klue-re") else "s:", label=series)
-        for point, place in zip(own, places, strict=True):
-            axes.annotate(point.setting.strip(ascii_lowercase), place, (4, 5), textcoords="offset points", size=8)
-    axes.set(xlabel="Rows a second", ylabel="Micro-F1", xlim=(0, None))
+    for series, places in sorted(lines.items()):
+        axes.plot(*zip(*places.values(), strict=True), "o-" if series.startswith("klue-re") else "s:", label=series)
+        for setting, place in places.items():
+            axes.annotate(setting.strip(ascii_lowercase), place, (4, 5), textcoords="offset points", size=8)
     axes.margins(0.08)
+    axes.set(xlabel="Rows a second", ylabel="Micro-F1", xlim=(0, None))
     axes.legend(title="The numbers are tolerances, or layers", alignment="left", frameon=False)
     figure.savefig(path, dpi=110)
 
