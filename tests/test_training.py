@@ -45,7 +45,8 @@ def test_every_recipe_runs_on_a_tiny_model_of_its_shape(run, train_flags, tmp_pa
     monkeypatch.setattr("modeling_klue_re.maja_model.load_parser", documents.given_parser)
     own = read_recipe(recipe)
     data = ["--train_file", documents.write_corpus(tmp_path / "t", 20)] * (own.get("architecture") in ("joint", "maja"))
-    data += ["--frozen_layers=1"] * ("frozen_layers" in own) + ["--calibrate=false"] * ("calibrate" in own)  # too tiny
+    data += [f"--{name}=1" for name in ("frozen_layers", "focus_layer") if name in own]
+    data += ["--calibrate=false"] * ("calibrate" in own)  # the data is too tiny
     run("train", recipe, *train_flags[1:], *data, "--max_steps", 1, *["--num_folds", 2] * ("num_folds" in own))
     settings = read_summary(tmp_path / "model")["card_settings"]
     assert settings["architecture"] == " / ".join(own.get("members", [own.get("architecture", "rbert")]))
